@@ -7,7 +7,7 @@
 # make header              regenerate include/cuckoo.h and the gem's version file
 #
 # A new suite brings a rules.mk in its own directory. That file adds a prerequisite to `test` or
-# `lint`, and its recipe starts by calling scripts/need-tools.
+# `lint`, and its recipe starts by calling scripts/ensure-tools.
 
 .DEFAULT_GOAL := demo
 .PHONY: demo demo-tokens test lint header test-rust lint-rust lint-c lint-shell
@@ -30,24 +30,24 @@ demo-tokens:
 test: lint test-rust
 
 test-rust:
-	@scripts/need-tools cc:gcc c++:g++ nm:binutils
+	@scripts/ensure-tools cc:gcc c++:g++ nm:binutils
 	$(CARGO) test
 
 lint: lint-rust lint-c lint-shell
 
 lint-rust:
-	@scripts/need-tools cc:gcc rustfmt clippy
+	@scripts/ensure-tools cc:gcc rustfmt clippy
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 
 lint-c:
-	@scripts/need-tools clang-format cppcheck
+	@scripts/ensure-tools clang-format cppcheck
 	clang-format --dry-run --Werror $(C_FILES)
 	cppcheck --quiet --error-exitcode=1 --std=c99 --enable=warning,style,performance,portability \
 		--inline-suppr -I include $(filter %.c,$(C_FILES))
 
 lint-shell:
-	@scripts/need-tools shellcheck
+	@scripts/ensure-tools shellcheck
 	$(FIND_SOURCES) -exec awk '/^#!.*[ \/](ba)?sh$$/ { print FILENAME } { nextfile }' {} + \
 		| xargs shellcheck
 

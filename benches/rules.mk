@@ -11,10 +11,10 @@ bench:
 	$(MAKE) report
 
 report:
-	@scripts/need-tools lscpu:util-linux
+	@scripts/ensure-tools lscpu:util-linux
 	$(CARGO) run --release $(REPORT) -- $(ONLY)
 
 lint-report:
-	@scripts/need-tools rustfmt clippy
+	@scripts/ensure-tools rustfmt clippy
 	$(CARGO) fmt $(REPORT) --check
 	$(CARGO) clippy $(REPORT) -- -D warnings

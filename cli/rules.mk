@@ -5,5 +5,5 @@
 test: test-cli
 
 test-cli:
-	@scripts/need-tools cc:gcc
+	@scripts/ensure-tools cc:gcc
 	$(CARGO) test --package cuckoo-cli

@@ -9,7 +9,7 @@ TEST_EXAMPLE_CRATES = $(CARGO) test --package coupon-gate --package key-value-st
 	--package revoked-tokens
 
 example-crates:
-	@scripts/need-tools cc:gcc
+	@scripts/ensure-tools cc:gcc
 	$(TEST_EXAMPLE_CRATES) --no-run
 
 recipe-key-value-store recipe-revoked-tokens: example-crates
@@ -18,11 +18,11 @@ recipe-key-value-store recipe-revoked-tokens: example-crates
 recipe-deduplication recipe-sharded-blocklist: target/stage-command/complete
 
 recipe-sharded-blocklist: bindings-library
-	@scripts/need-tools go:golang-go curl
+	@scripts/ensure-tools go:golang-go curl
 	cd examples/sharded-blocklist && $(GO) build -o '$(CURDIR)/target/examples/blocklist-server' .
 
 recipe-shared-filter: module target/redis/redis-server
-	@scripts/need-tools ruby :ruby-redis redis-cli:redis-tools
+	@scripts/ensure-tools ruby :ruby-redis redis-cli:redis-tools
 
 test: test-examples
 
@@ -37,7 +37,7 @@ lint: lint-examples
 
 # The root Makefile lints the Rust, C and shell examples.
 lint-examples: bindings-library
-	@scripts/need-tools go:golang-go $(STATICCHECK) ruby rubocop
+	@scripts/ensure-tools go:golang-go $(STATICCHECK) ruby rubocop
 	! gofmt -d examples 2>&1 | grep ''
 	cd examples/sharded-blocklist && $(GO) vet . && $(WITH_BINDINGS) $(STATICCHECK) .
 	rubocop --cache false examples/shared-filter

@@ -43,7 +43,7 @@ notices:
 	CARGO='$(CARGO)' packaging/notices/generate
 
 abi-baseline: $(STAGED)
-	@scripts/need-tools g++ objdump:binutils abidiff:abigail-tools
+	@scripts/ensure-tools g++ objdump:binutils abidiff:abigail-tools
 	test ! -e packaging/abi/baseline.xml || packaging/abi/check include/cuckoo.h $(STAGED_LIBRARY)
 	packaging/abi/describe include/cuckoo.h $(STAGED_LIBRARY) >target/stage/abi.xml
 	mv target/stage/abi.xml packaging/abi/baseline.xml
@@ -61,12 +61,12 @@ test-cpp: $(STAGED)
 lint: lint-cpp lint-man
 
 lint-cpp:
-	@scripts/need-tools clang-format cppcheck
+	@scripts/ensure-tools clang-format cppcheck
 	clang-format --dry-run --Werror $(CPP_FILES)
 	cppcheck --quiet --error-exitcode=1 --language=c++ --std=c++17 -D__cplusplus=201703L \
 		--enable=warning,style,performance,portability --inline-suppr -I include \
 		$(filter %.cpp,$(CPP_FILES))
 
 lint-man:
-	@scripts/need-tools mandoc
+	@scripts/ensure-tools mandoc
 	mandoc -T lint -W warning packaging/cuckoo.3

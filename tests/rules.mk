@@ -14,23 +14,23 @@ test-loom:
 	scripts/check-loom
 
 test-sanitizers:
-	@scripts/need-tools cc:gcc valgrind
+	@scripts/ensure-tools cc:gcc valgrind
 	scripts/check-sanitizers
 
 # The targets' logic is linted with the tests, which include it.
 lint-fuzz:
-	@scripts/need-tools rustfmt
+	@scripts/ensure-tools rustfmt
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 
 soak:
 	CUCKOO_LONG=1 $(CARGO) test --release --test filter -- --nocapture promises:: concurrent_repeats combined::
 
 sanitize:
-	@scripts/need-tools cc:gcc valgrind
+	@scripts/ensure-tools cc:gcc valgrind
 	scripts/check-sanitizers full
 
 fuzz:
-	@scripts/need-tools c++:g++
+	@scripts/ensure-tools c++:g++
 	scripts/fuzz $(SECONDS) load calls batch input
 
 mutants:

@@ -17,7 +17,7 @@ test: test-go
 STACK_TEST = -count=1 -exec 'env GODEBUG=efence=1' -run TestStackKeysSurviveStackGrowth
 
 test-go: bindings-library
-	@scripts/need-tools go:golang-go
+	@scripts/ensure-tools go:golang-go
 	cd bindings/go && $(GO) test -race -count=1 .
 	cd bindings/go && $(GO) test $(STACK_TEST) . && $(GO) test -race $(STACK_TEST) .
 	$(WITH_BINDINGS) bindings/go/test-as-user
@@ -25,25 +25,25 @@ test-go: bindings-library
 GO_MODULE_PARENT = target/packages
 
 go-module: $(STAGED)
-	@scripts/need-tools go:golang-go
+	@scripts/ensure-tools go:golang-go
 	CARGO='$(CARGO)' bindings/go/module/write-module "$$MODULE" '$(GO_MODULE_PARENT)' $(GO_TARGETS)
 
 test: test-go-module
 
 test-go-module: $(STAGED)
-	@scripts/need-tools go:golang-go cc:gcc readelf:binutils zip
+	@scripts/ensure-tools go:golang-go cc:gcc readelf:binutils zip
 	bindings/go/module/test-link-files
 	bindings/go/module/test-host
 
 check-go-cross: $(STAGED)
-	@scripts/need-tools go:golang-go zip qemu-aarch64:qemu-user \
+	@scripts/ensure-tools go:golang-go zip qemu-aarch64:qemu-user \
 		aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu :libc6-dev-arm64-cross
 	bindings/go/module/test-cross
 
 lint: lint-go
 
 lint-go: bindings-library
-	@scripts/need-tools go:golang-go $(STATICCHECK)
+	@scripts/ensure-tools go:golang-go $(STATICCHECK)
 	! gofmt -d bindings 2>&1 | grep ''
 	for module in bindings/go bindings/interop/go; do \
 		(cd $$module && $(GO) vet ./... && $(WITH_BINDINGS) $(STATICCHECK) ./...) || exit; \

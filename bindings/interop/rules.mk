@@ -11,14 +11,14 @@ WITH_BINDINGS = env PKG_CONFIG_PATH='$(BINDINGS_OUT)/prefix/lib/pkgconfig' \
 INTEROP_FLAGS = -O2 -Wall -Wextra -Werror -I include -L '$(BINDINGS_OUT)/prefix/lib'
 
 bindings-library:
-	@scripts/need-tools cc:gcc pkg-config
+	@scripts/ensure-tools cc:gcc pkg-config
 	$(CARGO) build --release
 	bindings/interop/stage-library target/release/libcuckoo.so '$(BINDINGS_OUT)/prefix'
 
 # interop-exchange and interop-timing build that program in each language.
 .PHONY: interop-exchange interop-timing
 interop-exchange interop-timing: interop-%: bindings-library ruby-extension
-	@scripts/need-tools c++:g++ go:golang-go
+	@scripts/ensure-tools c++:g++ go:golang-go
 	mkdir -p '$(INTEROP_OUT)'
 	$(CC) -std=c99 $(INTEROP_FLAGS) -o '$(INTEROP_OUT)/$*-c' bindings/interop/c/$*.c -lcuckoo
 	$(CXX) -std=c++17 $(INTEROP_FLAGS) -o '$(INTEROP_OUT)/$*-cpp' bindings/interop/cpp/$*.cpp -lcuckoo

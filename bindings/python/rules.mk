@@ -19,7 +19,7 @@ lint: lint-python
 # This checks the whole workspace, and PyO3's build script runs the interpreter.
 lint-rust: python-build-tools
 python-build-tools:
-	@scripts/need-tools cc:gcc python3 :python3-venv
+	@scripts/ensure-tools cc:gcc python3 :python3-venv
 
 $(PYTHON_TOOLS): bindings/python/requirements.txt | python-build-tools
 	$(PYTHON) -m venv --clear $(@D)

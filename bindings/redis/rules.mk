@@ -28,7 +28,7 @@ lint: lint-redis
 # This checks the whole workspace, and redis-module generates its bindings with libclang.
 lint-rust: redis-build-tools
 redis-build-tools:
-	@scripts/need-tools cc:gcc :libclang-dev
+	@scripts/ensure-tools cc:gcc :libclang-dev
 
 # The core is built without its C functions here. In the usual directory, that build and the full one
 # would overwrite each other's files. `install` leaves a running server's copy as it is.
@@ -39,7 +39,7 @@ module: redis-build-tools
 
 # The tests exchange files with libcuckoo.so.
 redis-test-setup: module $(REDIS_VENV)/installed
-	@scripts/need-tools redis-cli:redis-tools
+	@scripts/ensure-tools redis-cli:redis-tools
 	$(CARGO) build --release
 
 test-redis: redis-test-setup $(REDIS_WORK)/redis-server
@@ -69,11 +69,11 @@ lint-redis: $(REDIS_VENV)/installed
 # The build writes to stderr, so that stdout has only the tables.
 bench-redis:
 	@$(MAKE) module $(REDIS_VENV)/installed $(REDIS_WORK)/redis-server >&2
-	@scripts/need-tools redis-benchmark:redis-tools >&2
+	@scripts/ensure-tools redis-benchmark:redis-tools >&2
 	@$(REDIS_PYTHON) bindings/redis/tests/benchmark.py $(REDIS_WORK)/redis-server
 
 $(REDIS_VENV)/installed: bindings/redis/tests/requirements.txt
-	@scripts/need-tools python3 :python3-venv
+	@scripts/ensure-tools python3 :python3-venv
 	python3 -m venv --clear $(REDIS_VENV)
 	$(REDIS_VENV)/bin/pip install --quiet --requirement $<
 	touch $@
@@ -81,7 +81,7 @@ $(REDIS_VENV)/installed: bindings/redis/tests/requirements.txt
 # Debian's redis-server package is this same link, and a system service that it would start.
 .PHONY: $(REDIS_WORK)/redis-server
 $(REDIS_WORK)/redis-server:
-	@scripts/need-tools redis-check-rdb:redis-tools
+	@scripts/ensure-tools redis-check-rdb:redis-tools
 	mkdir -p $(@D)
 	ln -sf "$$(command -v redis-check-rdb)" $@
 

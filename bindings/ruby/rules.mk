@@ -11,12 +11,12 @@ RUBY_TESTS = $(WITH_BINDINGS) ruby -w -C bindings/ruby -e 'Dir[ARGV.shift].each 
 
 # packaging/rules.mk builds the static library and its notices.
 gem: $(STAGED)
-	@scripts/need-tools ruby tar
+	@scripts/ensure-tools ruby tar
 	$(BUILD_GEMS) target/packages
 
 # Builds into a directory that is laid out as the installed gem is.
 ruby-extension: bindings-library
-	@scripts/need-tools ruby :ruby-dev
+	@scripts/ensure-tools ruby :ruby-dev
 	mkdir -p '$(GEM_OUT)/build'
 	cp -R bindings/ruby/lib '$(GEM_OUT)'
 	cd '$(GEM_OUT)/build' && $(WITH_BINDINGS) ruby '$(CURDIR)/bindings/ruby/ext/cuckoo/extconf.rb'
@@ -26,7 +26,7 @@ ruby-extension: bindings-library
 test: test-ruby test-gems
 
 test-ruby: ruby-extension
-	@scripts/need-tools :ruby-minitest flock:util-linux
+	@scripts/ensure-tools :ruby-minitest flock:util-linux
 	$(RUBY_TESTS) 'test/*_test.rb'
 	GC_STRESS=1 $(RUBY_TESTS) 'test/{expiry,fibers,filter,keys,merge,packed_keys,reload,storage}_test.rb'
 	$(WITH_BINDINGS) bindings/ruby/test-as-user
@@ -34,7 +34,7 @@ test-ruby: ruby-extension
 		'$(CONDA_RUBY_PREFIX)'
 
 test-gems: $(STAGED) bindings-library
-	@scripts/need-tools ruby :ruby-dev :ruby-minitest tar readelf:binutils flock:util-linux
+	@scripts/ensure-tools ruby :ruby-dev :ruby-minitest tar readelf:binutils flock:util-linux
 	rm -rf '$(BINDINGS_OUT)/gem-packages'
 	$(BUILD_GEMS) '$(BINDINGS_OUT)/gem-packages'
 	$(WITH_BINDINGS) bindings/ruby/test-gems '$(BINDINGS_OUT)/gem-packages' '$(CONDA_RUBY_PREFIX)'
@@ -43,7 +43,7 @@ lint: lint-ruby
 
 # Debian's rbs has a version in its name, so the command is run from its library.
 lint-ruby:
-	@scripts/need-tools ruby rubocop
+	@scripts/ensure-tools ruby rubocop
 	rubocop --cache false bindings/ruby bindings/interop/ruby
 	ruby -r rbs -r rbs/cli -e 'RBS::CLI.new(stdout: $$stdout, stderr: $$stderr).run(ARGV)' -- \
 		-I bindings/ruby/sig validate --silent

@@ -14,7 +14,7 @@ log=$temporary_directory/log
 unset MAKEFLAGS MFLAGS MAKELEVEL DESTDIR PREFIX LIBDIR INCLUDEDIR MANDIR DOCDIR LDCONFIG \
     BINDIR DATADIR COMMAND_DOCDIR LD_LIBRARY_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH CMAKE_GENERATOR
 
-need_tools() { "$root/scripts/need-tools" "$@"; }
+need_tools() { "$root/scripts/ensure-tools" "$@"; }
 report_success() { echo "ok: $*"; }
 fail_test() { echo "FAILED: $*" >&2 && exit 1; }
 

@@ -23,6 +23,8 @@
 
 // Each module imports only from the groups above its own.
 mod error;
+mod redaction;
+
 mod options;
 
 mod alloc;
@@ -68,7 +70,7 @@ struct Manual;
 
 pub use access::{Owned, Shared, Storage, Stored};
 pub use alloc::Relocator;
-pub use error::{Corruption, Error, InvalidBatch, InvalidOption, Refusal};
+pub use error::{ConversionError, Corruption, Error, InvalidBatch, InvalidOption, Refusal};
 pub use filter::{
     Builder, Estimate, Filter, FilterView, HeapUsage, IncrementalFilter, MergeMode, Stats,
     SyncFilter,
@@ -76,3 +78,4 @@ pub use filter::{
 pub use io::Verify;
 pub use key::{Key, PackedKeys};
 pub use options::{Clock, Options};
+pub use sys::set_huge_pages_enabled;

@@ -20,7 +20,9 @@ impl HugePage {
             .map_err(|_| AllocationError { bytes: HUGE_PAGE_BYTES as u64 })?;
         // Linux aligns a mapping of this size since version 6.7. Small pages cost only speed.
         #[cfg(target_os = "linux")]
-        let _ = mapping.advise(memmap2::Advice::HugePage);
+        if super::pages::are_huge_pages_enabled() {
+            let _ = mapping.advise(memmap2::Advice::HugePage);
+        }
         Ok(Self(mapping))
     }
 }

@@ -16,7 +16,9 @@ mod threads;
 pub use clock::{read_time_ms, read_time_upper_bound_ms};
 pub use huge_page::HugePage;
 pub use map::{MappedFile, map_file};
-pub use pages::{PageAdvice, advise_page_size, collapse_pages, count_base_pages};
+pub use pages::{
+    PageAdvice, advise_page_size, collapse_pages, count_base_pages, set_huge_pages_enabled,
+};
 #[cfg_attr(loom, allow(unused_imports))]
 pub use pages::{get_releasable_range, release_pages};
 #[cfg(feature = "capi")]

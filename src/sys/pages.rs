@@ -2,12 +2,25 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::platform::{discard_pages, get_page_size};
 
 /// A smaller table would waste much of a huge page, and fits the TLB without one.
 const MIN_BYTES_FOR_HUGE_PAGES: usize = 4 << 20;
+
+static ARE_HUGE_PAGES_ENABLED: AtomicBool = AtomicBool::new(true);
+
+/// Sets whether the library requests transparent huge pages for large tables, in the whole process.
+/// By default it does. They speed up lookups, but make each write after a `fork` copy more memory.
+pub fn set_huge_pages_enabled(is_enabled: bool) {
+    ARE_HUGE_PAGES_ENABLED.store(is_enabled, Relaxed);
+}
+
+pub(super) fn are_huge_pages_enabled() -> bool {
+    cfg!(target_os = "linux") && ARE_HUGE_PAGES_ENABLED.load(Relaxed)
+}
 
 #[derive(Clone, Copy)]
 pub enum PageAdvice {
@@ -19,7 +32,7 @@ pub enum PageAdvice {
 
 /// Returns the number of base pages in a table that is large enough for huge pages.
 pub fn count_base_pages(table_bytes: usize) -> Option<u64> {
-    (cfg!(target_os = "linux") && table_bytes >= MIN_BYTES_FOR_HUGE_PAGES)
+    (are_huge_pages_enabled() && table_bytes >= MIN_BYTES_FOR_HUGE_PAGES)
         .then(|| (table_bytes / get_page_size()) as u64)
 }
 
@@ -29,8 +42,8 @@ pub fn advise_page_size(allocation: Range<*const u8>, advice: PageAdvice) {
     #[cfg(target_os = "linux")]
     if allocation.end.addr() - allocation.start.addr() >= MIN_BYTES_FOR_HUGE_PAGES {
         let flag = match advice {
-            PageAdvice::Small => libc::MADV_NOHUGEPAGE,
-            PageAdvice::Huge => libc::MADV_HUGEPAGE,
+            PageAdvice::Huge if are_huge_pages_enabled() => libc::MADV_HUGEPAGE,
+            PageAdvice::Huge | PageAdvice::Small => libc::MADV_NOHUGEPAGE,
         };
         advise_from_page_start(allocation, flag);
     }
@@ -40,7 +53,7 @@ pub fn advise_page_size(allocation: Range<*const u8>, advice: PageAdvice) {
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn collapse_pages(range: Range<*const u8>) {
     #[cfg(target_os = "linux")]
-    {
+    if are_huge_pages_enabled() {
         use rustix::fs::{Mode, OFlags};
         /// Linux 6.1 added it. The `libc` crate defines it only for glibc.
         const MADV_COLLAPSE: i32 = 25;
@@ -87,8 +100,6 @@ pub fn release_pages(words: &[AtomicU64]) {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
-    use std::sync::atomic::Ordering::Relaxed;
-
     use super::*;
 
     #[test]

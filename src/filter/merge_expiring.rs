@@ -23,17 +23,20 @@ pub fn get_merge_time<'a>(
     sources: impl Iterator<Item = &'a HandleClock>,
     last_sweep_tick: u64,
 ) -> Result<u64, Error> {
-    let sources =
-        sources.filter(|clock| clock.source == Clock::Manual || target.source == Clock::System);
-    let source_time_ms = sources.map(HandleClock::get_observed_time_ms).max().unwrap_or(0);
-    let source_time_ms = parameters.clamp_time_ms(source_time_ms, last_sweep_tick);
+    let times_ms = sources
+        .filter(|clock| clock.source == Clock::Manual || target.source == Clock::System)
+        .map(HandleClock::get_observed_time_ms);
     let target_time_ms = target.read_time_ms();
-    if target.source == Clock::System && source_time_ms > target_time_ms {
+    let (earliest_ms, latest_ms) = times_ms
+        .fold((target_time_ms, target_time_ms), |(min, max), it| (min.min(it), max.max(it)));
+    let latest_ms = parameters.clamp_time_ms(latest_ms, last_sweep_tick);
+    if target.source == Clock::System {
+        // A clock that is ahead would expire the live keys of every filter whose clock is right.
         let (system_time_ms, tick_ms) = (sys::read_time_ms(), parameters.get_tick_ms());
-        (source_time_ms.saturating_sub(system_time_ms) <= tick_ms)
-            .ok_or(Error::SourceTimeAhead { source_time_ms, system_time_ms, tick_ms })?;
+        (latest_ms.saturating_sub(earliest_ms.max(system_time_ms)) <= tick_ms)
+            .ok_or(Error::SourceTimeAhead { source_time_ms: latest_ms, system_time_ms, tick_ms })?;
     }
-    Ok(source_time_ms.max(target_time_ms))
+    Ok(latest_ms)
 }
 
 /// Returns the entries of all the filters that are live at `time_ms`, each with its latest stamp.

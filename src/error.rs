@@ -82,13 +82,13 @@ pub enum Error {
         "the filter uses the system clock: create or open it with the manual clock to set its time"
     )]
     SystemClock,
-    /// A merge would move the time of a filter that uses the system clock into the future.
+    /// In a merge into a filter that uses the system clock, one filter's time is in the future.
     #[error(
-        "a source's time_ms {source_time_ms} is more than one tick ({tick_ms} ms) ahead of \
+        "a merged filter's time_ms {source_time_ms} is more than one tick ({tick_ms} ms) ahead of \
          the system clock, which reads {system_time_ms}"
     )]
     SourceTimeAhead {
-        /// The source's time in Unix milliseconds.
+        /// That filter's time in Unix milliseconds.
         source_time_ms: u64,
         /// The system's time in Unix milliseconds.
         system_time_ms: u64,
@@ -131,6 +131,22 @@ impl From<Refusal> for Error {
             Refusal::OutOfMemory => Self::OutOfMemory { bytes: 0 },
             Refusal::Full | Refusal::TooManyCopies => Self::Refused(refusal),
         }
+    }
+}
+
+/// A failed conversion between [`Filter`](crate::Filter) and [`SyncFilter`](crate::SyncFilter).
+#[derive(Debug, thiserror::Error)]
+#[error("{error}")]
+pub struct ConversionError<F> {
+    /// The original filter, unchanged.
+    pub filter: F,
+    /// The cause.
+    pub error: Error,
+}
+
+impl<F> From<ConversionError<F>> for Error {
+    fn from(ConversionError { error, .. }: ConversionError<F>) -> Self {
+        error
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::redaction::implement_redacted_debug;
+
 /// The settings of a new filter. Set what you need, and leave the rest to `..Options::default()`.
 ///
 /// ```
@@ -16,7 +18,7 @@ use std::time::Duration;
 /// assert_eq!(filter.stats().max_capacity, 1_000_000);
 /// # Ok::<(), cuckoo::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Options {
     /// The number of distinct keys that the filter must accept without growing. It is at least 1.
     pub capacity: u64,
@@ -52,6 +54,12 @@ pub struct Options {
     #[doc(hidden)]
     pub later_fields: LaterFields,
 }
+
+implement_redacted_debug!(
+    Options { capacity, max_capacity, false_positive_rate, fingerprint_bits, bucket_size,
+        load_factor, semi_sorted, ttl, clock, thread_count }
+    omitting { seed, later_fields }
+);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct LaterFields;

@@ -33,32 +33,44 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub(crate) fn new(parameters: &FilterParameters, owned: Owned) -> Result<Self, Error> {
+    /// Moves the contents out of `owned`, which must then be dropped. A failure changes nothing.
+    pub(crate) fn take_from(
+        parameters: &FilterParameters,
+        owned: &mut Owned,
+    ) -> Result<Self, Error> {
         let Metadata { used_slot_count, user_data, sweep_tick } = owned.get_metadata();
         let shard_count = (parameters.get_table_bytes(0) / TABLE_BYTES_PER_LOCK_SHARD)
             .clamp(1, MAX_LOCK_SHARD_COUNT);
+        let writer_lock = WriterLock::new(shard_count as usize, used_slot_count)?;
+        let (counters, entry_id_bits) = (OnceLock::new(), parameters.get_entry_id_bits());
+        if owned.counters.is_some() {
+            let allocated = SharedCounters::new(entry_id_bits)?;
+            counters.get_or_init(|| allocated);
+        }
         let shared = Self {
-            tables: SharedTables::new(owned.table, parameters.max_fold)?,
-            writer_lock: WriterLock::new(shard_count as usize, used_slot_count)?,
+            tables: SharedTables::take_from(&mut owned.table, parameters.max_fold)?,
+            writer_lock,
             user_data: AtomicU64::new(user_data),
-            counters: OnceLock::new(),
-            entry_id_bits: parameters.get_entry_id_bits(),
-            scan_cache: owned.scan_cache,
-            page_trigger: owned.page_trigger,
+            counters,
+            entry_id_bits,
+            scan_cache: std::mem::take(&mut owned.scan_cache),
+            page_trigger: std::mem::replace(&mut owned.page_trigger, PageTrigger::new(None)),
         };
         shared.tables.get_current().set_sweep_tick(sweep_tick);
-        if owned.counters.is_some() {
-            shared.allocate_counters()?.replace(owned.counters);
-        }
+        shared.get_counters().inspect(|counters| counters.replace(owned.counters.take()));
         Ok(shared)
     }
 
-    pub(crate) fn into_owned(self) -> Result<Owned, AllocationError> {
+    /// Moves the counters out, for [`Self::into_owned`]. A failure changes nothing.
+    pub(crate) fn take_counters(&mut self) -> Result<Option<Box<Counters>>, AllocationError> {
+        self.get_counters().map(SharedCounters::take).transpose()
+    }
+
+    pub(crate) fn into_owned(self, counters: Option<Box<Counters>>) -> Owned {
         let metadata = self.get_metadata();
-        let counters = self.get_counters().map(SharedCounters::take).transpose()?;
         let mut owned = Owned::new(self.tables.into_current(), counters, metadata);
         (owned.scan_cache, owned.page_trigger) = (self.scan_cache, self.page_trigger);
-        Ok(owned)
+        owned
     }
 
     #[inline(always)]

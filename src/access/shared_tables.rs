@@ -4,6 +4,7 @@
 //! filter is. A retired table releases its pages, and is reused for the next table of its size.
 //! After a lookup, the reader validates that its table is still the current one.
 
+use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -23,12 +24,12 @@ pub struct SharedTable {
 }
 
 impl SharedTable {
-    fn new(table: Table) -> Result<Box<Self>, AllocationError> {
-        alloc::allocate_box(Self {
-            geometry: table.geometry,
-            memory: SeqlockMemory::new(table.bytes)?,
-            sweep_tick: AtomicU64::new(0),
-        })
+    /// Moves the memory out of `table`, unless it fails.
+    fn take_from(table: &mut Table) -> Result<Box<Self>, AllocationError> {
+        let allocation = alloc::allocate_box(MaybeUninit::uninit())?;
+        let memory = SeqlockMemory::take_from(&mut table.bytes)?;
+        let sweep_tick = AtomicU64::new(0);
+        Ok(Box::write(allocation, Self { geometry: table.geometry, memory, sweep_tick }))
     }
 
     #[inline(always)]
@@ -71,10 +72,11 @@ pub struct SharedTables {
 }
 
 impl SharedTables {
-    pub fn new(table: Table, max_fold: u32) -> Result<Self, AllocationError> {
+    /// Moves the memory out of `table`, unless it fails.
+    pub fn take_from(table: &mut Table, max_fold: u32) -> Result<Self, AllocationError> {
         let (index, len) = (2 * table.geometry.get_fold() as usize, 2 * (max_fold as usize + 1));
         let mut tables = alloc::collect_boxed(len, std::iter::repeat_with(OnceLock::new))?;
-        tables[index] = SharedTable::new(table)?.into();
+        tables[index] = SharedTable::take_from(table)?.into();
         Ok(Self { tables, current: AtomicU64::new(index as u64) })
     }
 
@@ -114,7 +116,7 @@ impl SharedTables {
     /// nothing can fail any more, and before any reader can see the new table.
     pub fn replace(
         &self,
-        table: Table,
+        mut table: Table,
         sweep_tick: u64,
         before_publishing: impl FnOnce(),
     ) -> Result<(), AllocationError> {
@@ -127,7 +129,7 @@ impl SharedTables {
             fence(Release);
             retired.memory.overwrite(table.bytes);
         } else {
-            let table = SharedTable::new(table)?;
+            let table = SharedTable::take_from(&mut table)?;
             slot.get_or_init(|| table);
         }
         self.get_table(index).set_sweep_tick(sweep_tick);

@@ -2,7 +2,7 @@
 
 use super::types::{Filter, SyncFilter};
 use crate::access::{Owned, Shared, Storage};
-use crate::error::Error;
+use crate::error::{ConversionError, Error};
 use crate::format;
 use crate::geometry::FilterParameters;
 use crate::options::Options;
@@ -22,18 +22,36 @@ impl Filter {
             .with_clock(options.clock))
     }
 
-    /// Converts this filter into one that threads can share, without copying its table.
+    /// Like [`Self::try_into_sync`], but a failure drops the filter.
     pub fn into_sync(self) -> Result<SyncFilter, Error> {
-        let Self { parameters, hasher, clock, storage } = self;
-        Ok(Filter { parameters, hasher, clock, storage: Shared::new(&parameters, storage)? })
+        Ok(self.try_into_sync()?)
+    }
+
+    /// Converts this filter into one that threads can share, without copying its table. If memory
+    /// is exhausted, the error holds the unchanged filter.
+    #[allow(clippy::result_large_err, reason = "boxing the filter would need an allocation")]
+    pub fn try_into_sync(mut self) -> Result<SyncFilter, ConversionError<Self>> {
+        match Shared::take_from(&self.parameters, &mut self.storage) {
+            Ok(storage) => Ok(self.map_storage(|_| storage)),
+            Err(error) => Err(ConversionError { filter: self, error }),
+        }
     }
 }
 
 impl SyncFilter {
-    /// Reverses [`Filter::into_sync`], without copying the table. An unshared filter is faster.
+    /// Like [`Self::try_into_unshared`], but a failure drops the filter.
     pub fn into_unshared(self) -> Result<Filter, Error> {
-        let Self { parameters, hasher, clock, storage } = self;
-        Ok(Filter { parameters, hasher, clock, storage: storage.into_owned()? })
+        Ok(self.try_into_unshared()?)
+    }
+
+    /// Reverses [`Filter::try_into_sync`], without copying the table. An unshared filter is faster.
+    /// If memory is exhausted, the error holds the unchanged filter.
+    #[allow(clippy::result_large_err, reason = "boxing the filter would need an allocation")]
+    pub fn try_into_unshared(mut self) -> Result<Filter, ConversionError<Self>> {
+        match self.storage.take_counters() {
+            Ok(counters) => Ok(self.map_storage(|storage| storage.into_owned(counters))),
+            Err(error) => Err(ConversionError { filter: self, error: error.into() }),
+        }
     }
 }
 

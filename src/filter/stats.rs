@@ -7,9 +7,10 @@ use super::types::Filter;
 use crate::access::Storage;
 use crate::error::Error;
 use crate::options::Clock;
+use crate::redaction::implement_redacted_debug;
 
 /// A filter's settings and current state.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
     /// The total number of copies of all keys, which can exceed the capacity.
@@ -47,6 +48,13 @@ pub struct Stats {
     /// The source of that time.
     pub clock: Clock,
 }
+
+implement_redacted_debug!(
+    Stats { len, capacity, max_capacity, slots, memory_bytes, current_load_factor,
+        current_false_positive_rate, max_false_positive_rate, fingerprint_bits, bucket_size,
+        semi_sorted, user_data, used_slots, ttl, time_ms, clock }
+    omitting { seed }
+);
 
 impl<S: Storage> Filter<S> {
     /// Returns the total number of copies of all keys. That includes expired keys until a sweep.

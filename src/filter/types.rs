@@ -35,6 +35,11 @@ impl<S> Filter<S> {
     pub(crate) fn from_storage(parameters: FilterParameters, storage: S) -> Self {
         Self { parameters, hasher: parameters.get_hasher(), clock: HandleClock::default(), storage }
     }
+
+    pub(super) fn map_storage<T>(self, convert: impl FnOnce(S) -> T) -> Filter<T> {
+        let Self { parameters, hasher, clock, storage } = self;
+        Filter { parameters, hasher, clock, storage: convert(storage) }
+    }
 }
 
 /// A filter that any number of threads can read and change concurrently. Lookups take no lock.

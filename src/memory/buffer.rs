@@ -7,6 +7,7 @@ use crate::sys::PageAdvice;
 use crate::{alloc, sys};
 
 /// Bytes in whole, aligned words, so that they can become atomic words without a copy.
+#[derive(Default)]
 pub struct TableBuffer(Vec<u64>);
 
 impl TableBuffer {

@@ -29,12 +29,13 @@ pub struct SeqlockMemory {
 }
 
 impl SeqlockMemory {
-    pub fn new(buffer: TableBuffer) -> Result<Self, AllocationError> {
+    /// Moves the memory out of `buffer`, unless it fails.
+    pub fn take_from(buffer: &mut TableBuffer) -> Result<Self, AllocationError> {
         let stripe_count =
             1 << (buffer.len() / TABLE_BYTES_PER_STRIPE).clamp(1, MAX_STRIPE_COUNT).ilog2();
         let versions =
             alloc::collect_boxed(stripe_count, std::iter::repeat_with(AtomicU64::default))?;
-        Ok(Self { words: atomic_words::into_atomic(buffer), versions })
+        Ok(Self { words: atomic_words::into_atomic(std::mem::take(buffer)), versions })
     }
 
     pub fn into_buffer(self) -> TableBuffer {

@@ -183,7 +183,7 @@ fn check_batches(
     );
     assert_eq!(*bytes, *expected_bytes);
 
-    let shared = SeqlockMemory::new(allocate()).unwrap();
+    let shared = SeqlockMemory::take_from(&mut allocate()).unwrap();
     assert_eq!(
         &run_batches::<SeqlockMemory>(
             TableMut { geometry, memory: &shared },

@@ -12,8 +12,8 @@ struct Fixture {
 impl Fixture {
     fn new() -> Self {
         let parameters = create_parameters((12, 4, false), 1000, 0);
-        let table = SeqlockMemory::new(
-            TableBuffer::allocate_zeroed(parameters.get_table_bytes(0)).unwrap(),
+        let table = SeqlockMemory::take_from(
+            &mut TableBuffer::allocate_zeroed(parameters.get_table_bytes(0)).unwrap(),
         )
         .unwrap();
         Self { table, layout: *BucketLayout::get(&parameters, 0) }
@@ -102,7 +102,7 @@ fn count_bytes(memory: &SeqlockMemory, byte: u8) -> usize {
 #[test]
 fn overwriting_and_clearing_cover_the_whole_table() {
     let len = 4 * MEBIBYTE + 8;
-    let memory = SeqlockMemory::new(create_buffer(1, len)).unwrap();
+    let memory = SeqlockMemory::take_from(&mut create_buffer(1, len)).unwrap();
     memory.overwrite(create_buffer(2, len));
     assert_eq!(count_bytes(&memory, 2), len);
     memory.clear();
@@ -112,7 +112,7 @@ fn overwriting_and_clearing_cover_the_whole_table() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_released_table_counts_only_its_remaining_memory() {
-    let memory = SeqlockMemory::new(create_buffer(1, MEBIBYTE)).unwrap();
+    let memory = SeqlockMemory::take_from(&mut create_buffer(1, MEBIBYTE)).unwrap();
     let version_bytes = 2048 * 8;
     assert_eq!(memory.get_heap_bytes(false), MEBIBYTE + version_bytes);
     memory.release_pages();

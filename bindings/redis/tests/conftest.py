@@ -15,25 +15,25 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture
-def start(request):
-    """Starts a server with the given options. It is stopped after the test."""
+def start_server(request):
+    """Returns a function that starts a server, which is stopped after the test."""
     with contextlib.ExitStack() as stack:
         servers = []
 
-        def start_one(*options, **settings):
+        def start_and_register(*options, **settings):
             server = Server(request.config.getoption("--server"), *options, **settings)
             servers.append(stack.enter_context(server))
             return server
 
-        yield start_one
-        for log in (server.log() for server in servers):
+        yield start_and_register
+        for log in (server.read_log() for server in servers):
             assert "BUG REPORT" not in log, log
             assert "panicked" not in log, log
 
 
 @pytest.fixture
-def server(start):
-    return start()
+def server(start_server):
+    return start_server()
 
 
 @pytest.fixture
@@ -43,15 +43,15 @@ def client(server):
 
 @pytest.fixture(params=[2, 3], ids=["RESP2", "RESP3"])
 def cf(server, request):
-    """redis-py's own CF methods, over each protocol."""
+    """The CF methods of redis-py, over RESP2 and RESP3."""
     with server.connect(request.param) as connection:
         yield connection.cf()
 
 
 @pytest.fixture
-def nodes(start):
+def nodes(start_server):
     """Three primaries of one cluster."""
-    nodes = [start(cluster=True) for _ in range(3)]
+    nodes = [start_server(cluster=True) for _ in range(3)]
     join_cluster(nodes)
     return nodes
 

@@ -1,49 +1,51 @@
-"""Ways to fill, read and compare filters on a server."""
+"""Helpers that fill, read and compare filters on a server."""
 
 import random
 
 import pytest
 from redis import ResponseError
 
-AOF = ("--appendonly", "yes", "--appendfsync", "always")
+AOF_OPTIONS = ("--appendonly", "yes", "--appendfsync", "always")
 HOUR_MS = 3_600_000
 MIB = 1 << 20
-BATCH = 10_000
-# With these, a filter's table is under a mebibyte, and over it once it has doubled.
-UNDER_1_MIB = (150_000, "ERRORRATE", 2e-8, "MAXCAPACITY", 600_100)
+BATCH_SIZE = 10_000
+# `CF.RESERVE` arguments for a table that is under 1 MiB until its first doubling.
+OPTIONS_UNDER_1_MIB = (150_000, "ERRORRATE", 2e-8, "MAXCAPACITY", 600_100)
 
 
-def items(count, prefix="item"):
+def generate_items(count, prefix="item"):
     return [f"{prefix}:{number}" for number in range(count)]
 
 
 def generate_zipf_stream(distinct_count: int, length: int) -> list[str]:
-    """Draws from `items(distinct_count)` with a Zipf(0.99) distribution and a fixed seed."""
+    """Draws from `generate_items(distinct_count)` with a seeded Zipf(0.99) distribution."""
     weights = [rank**-0.99 for rank in range(1, distinct_count + 1)]
-    return random.Random(1).choices(items(distinct_count), weights, k=length)
+    return random.Random(1).choices(generate_items(distinct_count), weights, k=length)
 
 
 def get_format_version(file: bytes) -> int:
     return int.from_bytes(file[8:12], "little")
 
 
-def batches(many):
-    return (many[start : start + BATCH] for start in range(0, len(many), BATCH))
+def split_into_batches(item_list):
+    return (item_list[start : start + BATCH_SIZE] for start in range(0, len(item_list), BATCH_SIZE))
 
 
-def reserve(client, key, *arguments):
-    """`CF.RESERVE` with options that redis-py lacks, and a fixed seed."""
+def reserve_filter(client, key, *arguments):
+    """Sends `CF.RESERVE` with `arguments`, which redis-py may not support, and a fixed seed."""
     client.execute_command("CF.RESERVE", key, *arguments, "SEED", 7)
 
 
-def insert(client, key, many):
+def insert_items(client, key, item_list):
     """Returns the items that the server acknowledged."""
-    replies = [reply for batch in batches(many) for reply in client.cf().insert(key, batch)]
-    return [item for item, reply in zip(many, replies, strict=True) if reply == 1]
+    replies = [
+        reply for batch in split_into_batches(item_list) for reply in client.cf().insert(key, batch)
+    ]
+    return [item for item, reply in zip(item_list, replies, strict=True) if reply == 1]
 
 
 def insert_range(client, key, start, end):
-    """Adds `items(end)[start:]` in a script, which is faster. Returns how many were accepted."""
+    """Adds `generate_items(end)[start:]` in a script, for speed. Returns the accepted count."""
     script = """
         local accepted_count = 0
         for first = tonumber(ARGV[1]), ARGV[2] - 1, 1000 do
@@ -60,9 +62,9 @@ def insert_range(client, key, start, end):
     return client.eval(script, 1, key, start, end)
 
 
-def delete_items(client, key, many):
+def delete_items(client, key, item_list):
     script = "for _, item in ipairs(ARGV) do assert(redis.call('CF.DEL', KEYS[1], item) == 1) end"
-    for batch in batches(many):
+    for batch in split_into_batches(item_list):
         client.eval(script, 1, key, *batch)
 
 
@@ -70,110 +72,121 @@ def append_to_aof(server, *commands):
     """Stops the server, and appends commands to its AOF."""
     server.kill()
     with next(server.directory.glob("appendonlydir/*.incr.aof")).open("a") as aof:
-        for words in map(str.split, commands):
-            aof.write(f"*{len(words)}\r\n")
-            aof.writelines(f"${len(word)}\r\n{word}\r\n" for word in words)
+        for arguments in map(str.split, commands):
+            aof.write(f"*{len(arguments)}\r\n")
+            aof.writelines(f"${len(argument)}\r\n{argument}\r\n" for argument in arguments)
 
 
-def count_found(client, key, many):
-    return sum(sum(client.cf().mexists(key, *batch)) for batch in batches(many))
+def count_found(client, key, item_list):
+    return sum(sum(client.cf().mexists(key, *batch)) for batch in split_into_batches(item_list))
 
 
-def info(client, key):
-    # redis-py's parser for this command drops the extra fields, so go around it.
-    words = client.eval("return redis.call('CF.INFO', KEYS[1], 'FULL')", 1, key)
-    return {name.decode(): value for name, value in zip(words[::2], words[1::2], strict=True)}
+def get_info(client, key):
+    # redis-py's parser for this command drops the extra fields, so a script sends it.
+    reply = client.eval("return redis.call('CF.INFO', KEYS[1], 'FULL')", 1, key)
+    return {name.decode(): value for name, value in zip(reply[::2], reply[1::2], strict=True)}
 
 
-def chunks(client, key):
-    found, iterator = [], 0
+def dump_chunks(client, key):
+    chunks, iterator = [], 0
     while True:
         iterator, data = client.execute_command("CF.SCANDUMP", key, iterator, "WITHEMPTY")
         if iterator == 0:
-            return found
-        found.append((iterator, data))
+            return chunks
+        chunks.append((iterator, data))
 
 
-def dump(client, key):
-    return b"".join(data for _, data in chunks(client, key))
+def dump_filter(client, key):
+    return b"".join(data for _, data in dump_chunks(client, key))
 
 
-def load(client, key, file, start=0, end=None):
+def load_chunk(client, key, file, start=0, end=None):
     """Sends the bytes of a file from `start` to `end` as one chunk."""
     end = len(file) if end is None else end
     return client.cf().loadchunk(key, end, file[start:end])
 
 
-def refused(message):
+def assert_rejected(message):
     return pytest.raises(ResponseError, match=message)
 
 
-def fill_with_every_kind(client, prefix=""):
-    """Makes filters in each way and of each kind. Returns the items that each must have."""
-    cf, kept = client.cf(), {}
+def create_filters_of_every_kind(client, prefix=""):
+    """Creates filters with every command and option. Returns the expected items by key."""
+    cf, expected_items = client.cf(), {}
     kinds = {
         "grown": (500, "EXPANSION", 4, "MAXITERATIONS", 77),
         "semi-sorted": (500, "SEMISORTED", "ERRORRATE", 0.000123456789),
         "two-slots": (500, "BUCKETSIZE", 2),
         "eight-slots": (500, "BUCKETSIZE", 8),
         "overfilled": (500, "EXPANSION", 0),
-        "several-pieces": (400_000,),
+        "several-chunks": (400_000,),
     }
     for name, arguments in kinds.items():
-        # No seed, so replicas and the AOF must be told the one that the server draws.
+        # No seed, so the server must replicate the one that it generates.
         client.execute_command("CF.RESERVE", prefix + name, *arguments)
     for key in (prefix + name for name in (*kinds, "by-insert")):
-        stored = insert(client, key, items(3000))
+        stored = insert_items(client, key, generate_items(3000))
         assert all(cf.delete(key, item) for item in stored[:20])
-        kept[key] = stored[20:]
+        expected_items[key] = stored[20:]
 
     for name in ("grown", "semi-sorted", "two-slots", "eight-slots", "overfilled"):
         key = f"{prefix}{name}-zipf"
         client.execute_command("CF.RESERVE", key, *kinds[name])
-        stored = insert(client, key, generate_zipf_stream(3000, 8000))
+        stored = insert_items(client, key, generate_zipf_stream(3000, 8000))
         assert all(cf.delete(key, item) for item in stored[:20])
-        assert get_format_version(dump(client, key)) == 2
-        kept[key] = list(set(stored[20:]))
-    load(client, prefix + "zipf-by-loadchunk", dump(client, prefix + "grown-zipf"))
+        assert get_format_version(dump_filter(client, key)) == 2
+        expected_items[key] = list(set(stored[20:]))
+    load_chunk(client, prefix + "zipf-by-loadchunk", dump_filter(client, prefix + "grown-zipf"))
     client.copy(prefix + "grown-zipf", prefix + "zipf-by-copy")
     client.restore(prefix + "zipf-by-restore", 0, client.dump(prefix + "grown-zipf"))
     for name in ("zipf-by-loadchunk", "zipf-by-copy", "zipf-by-restore"):
-        assert dump(client, prefix + name) == dump(client, prefix + "grown-zipf")
-        kept[prefix + name] = kept[prefix + "grown-zipf"]
+        assert dump_filter(client, prefix + name) == dump_filter(client, prefix + "grown-zipf")
+        expected_items[prefix + name] = expected_items[prefix + "grown-zipf"]
 
     for name, options in {"expiring": (), "expiring-overfilled": ("EXPANSION", 0)}.items():
         key = prefix + name
         client.execute_command("CF.RESERVE", key, 500, "TTL", HOUR_MS, *options)
-        kept[key] = insert(client, key, items(3000))
-        client.execute_command("CF.INSERT", key, "TTL", HOUR_MS // 2, "ITEMS", *items(100, "short"))
+        expected_items[key] = insert_items(client, key, generate_items(3000))
+        client.execute_command(
+            "CF.INSERT", key, "TTL", HOUR_MS // 2, "ITEMS", *generate_items(100, "short")
+        )
     for name in ("grown-zipf", "expiring"):
         key = f"{prefix}{name}-by-merge"
         for mode in ((), ("UNION",), ()):
             client.execute_command("CF.MERGE", key, prefix + name, *mode)
-        kept[key] = kept[prefix + name]
+        expected_items[key] = expected_items[prefix + name]
     delete_items(
-        client, prefix + "compacted", insert(client, prefix + "compacted", items(3000))[100:]
+        client,
+        prefix + "compacted",
+        insert_items(client, prefix + "compacted", generate_items(3000))[100:],
     )
     client.execute_command("CF.COMPACT", prefix + "compacted")
-    kept[prefix + "compacted"] = items(100)
+    expected_items[prefix + "compacted"] = generate_items(100)
 
-    odd = [b"", b"\r\n*1\r\n$8\r\nFLUSHALL\r\n", b"%s%n", b"\0\xff", b"ITEMS"]
-    assert all(cf.add(prefix + "by-add %s\r\n", item) for item in odd)
+    special_items = [b"", b"\r\n*1\r\n$8\r\nFLUSHALL\r\n", b"%s%n", b"\0\xff", b"ITEMS"]
+    assert all(cf.add(prefix + "by-add %s\r\n", item) for item in special_items)
     assert cf.addnx(prefix + "by-addnx", "a")
-    cf.insertnx(prefix + "by-insertnx", items(2000) * 2, capacity=1)
-    cf.insert(prefix + "copies", ["a"] * 40 + odd)
-    load(client, prefix + "by-loadchunk", dump(client, prefix + "grown"))
+    cf.insertnx(prefix + "by-insertnx", generate_items(2000) * 2, capacity=1)
+    cf.insert(prefix + "copies", ["a"] * 40 + special_items)
+    load_chunk(client, prefix + "by-loadchunk", dump_filter(client, prefix + "grown"))
     client.copy(prefix + "grown", prefix + "by-copy")
     client.restore(prefix + "by-restore", 0, client.dump(prefix + "grown"))
-    kept |= {prefix + "by-add %s\r\n": odd, prefix + "by-addnx": ["a"], prefix + "copies": ["a"]}
-    return kept | {
-        prefix + name: kept[prefix + "grown"] for name in ("by-loadchunk", "by-copy", "by-restore")
+    expected_items |= {
+        prefix + "by-add %s\r\n": special_items,
+        prefix + "by-addnx": ["a"],
+        prefix + "copies": ["a"],
+    }
+    return expected_items | {
+        prefix + name: expected_items[prefix + "grown"]
+        for name in ("by-loadchunk", "by-copy", "by-restore")
     }
 
 
-def state(client):
-    """Every filter's bytes and `CF.INFO`."""
-    states = {key: (dump(client, key), vars(client.cf().info(key))) for key in client.keys("*")}
+def take_snapshot(client):
+    """Returns the file and the `CF.INFO` fields of every filter, by key."""
+    states = {
+        key: (dump_filter(client, key), vars(client.cf().info(key))) for key in client.keys("*")
+    }
     for file, fields in states.values():
         # The spare capacity of counters depends on the order in which they were created.
         if get_format_version(file) == 2:
@@ -181,6 +194,6 @@ def state(client):
     return states
 
 
-def assert_none_lost(client, kept):
-    for key, many in kept.items():
-        assert count_found(client, key, many) == len(many), key
+def assert_all_found(client, expected_items):
+    for key, item_list in expected_items.items():
+        assert count_found(client, key, item_list) == len(item_list), key

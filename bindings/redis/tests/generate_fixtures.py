@@ -11,7 +11,7 @@ from pathlib import Path
 
 import redis
 
-from filters import AOF, delete_items, info, insert, items, load
+from filters import AOF_OPTIONS, delete_items, generate_items, get_info, insert_items, load_chunk
 from servers import Server
 
 OUTPUT_DIRECTORY = Path(__file__).parent / "fixtures/release-1.0.0"
@@ -34,7 +34,7 @@ CREATING_COMMANDS = [
     "CF.RESERVE {} 100 EXPANSION 2 SEMISORTED ERRORRATE 0.0001",
     "CF.RESERVE {} 1200 EXPANSION 0",
 ]
-ADDED_ITEMS = items(1100, "")
+ADDED_ITEMS = generate_items(1100, "")
 DELETED_COUNT = 10
 # The key "partial" has this many bytes of the file of the key "loaded".
 PARTIAL_BYTES = 500
@@ -63,8 +63,8 @@ def overfill_filter(client: redis.Redis, command: str, key: str, seed: int) -> l
     return accepted
 
 
-def write_overfilled_fixtures(program: str, module: Path) -> None:
-    with Server(program, *AOF, module=module) as server:
+def write_overfilled_fixtures(executable: str, module: Path) -> None:
+    with Server(executable, *AOF_OPTIONS, module=module) as server:
         client = server.client
         accepted = {name: overfill_filter(client, name, name, seed) for name, seed in SEEDS.items()}
         replies = client.cf().insert("copies", ["a"] * 20)
@@ -76,23 +76,23 @@ def write_overfilled_fixtures(program: str, module: Path) -> None:
     (OUTPUT_DIRECTORY / "accepted.json").write_text(json.dumps(accepted) + "\n")
 
 
-def write_options_fixtures(program: str, module: Path) -> None:
+def write_options_fixtures(executable: str, module: Path) -> None:
     OPTIONS_DIRECTORY.mkdir()
-    with Server(program, *AOF, "--aof-use-rdb-preamble", "no", module=module) as server:
+    with Server(executable, *AOF_OPTIONS, "--aof-use-rdb-preamble", "no", module=module) as server:
         client = server.client
         keys = [command.replace("{} ", "") for command in CREATING_COMMANDS]
         for key, command in zip(keys, CREATING_COMMANDS, strict=True):
-            client.execute_command(*(word.format(key) for word in command.split()))
-            assert insert(client, key, ADDED_ITEMS) == ADDED_ITEMS
+            client.execute_command(*(argument.format(key) for argument in command.split()))
+            assert insert_items(client, key, ADDED_ITEMS) == ADDED_ITEMS
             delete_items(client, key, ADDED_ITEMS[:DELETED_COUNT])
         _, file = client.cf().scandump(keys[0], 0)
         client.cf().add("loaded", "replaced")
         for key in ("loaded", "partial"):
-            load(client, key, file, 0, PARTIAL_BYTES)
-        load(client, "loaded", file, PARTIAL_BYTES)
+            load_chunk(client, key, file, 0, PARTIAL_BYTES)
+        load_chunk(client, "loaded", file, PARTIAL_BYTES)
         expected = {
             key: {
-                "info": info(client, key),
+                "info": get_info(client, key),
                 "sha256": hashlib.sha256(client.cf().scandump(key, 0)[1]).hexdigest(),
             }
             for key in [*keys, "loaded"]

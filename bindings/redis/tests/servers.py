@@ -1,4 +1,4 @@
-"""Servers of the tests' own, each in a temporary directory."""
+"""Server processes for the tests, each with a temporary directory."""
 
 import contextlib
 import ctypes
@@ -16,44 +16,44 @@ from redis.retry import Retry
 ROOT = Path(__file__).resolve().parents[3]
 MODULE = ROOT / "target/release/libcuckoo_redis.so"
 LOOPBACK = "127.0.0.1"
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 PR_SET_PDEATHSIG = 1
 
 
-def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def wait_until(condition, description):
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         if time.monotonic() > deadline:
-            raise TimeoutError(f"gave up waiting for {what}")
+            raise TimeoutError(f"timed out after {TIMEOUT_SECONDS} s waiting for {description}")
         time.sleep(0.01)
 
 
-def free_ports(count):
+def find_free_ports(count):
     with contextlib.ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+        return [listener.getsockname()[1] for listener in sockets]
 
 
-def die_with_parent():
-    """Stops the server even if the tests are killed."""
+def set_parent_death_signal():
+    """Makes the kernel send SIGKILL to the server when the test process exits."""
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-class ServerExited(Exception):
-    """Holds the log of a server that did not start."""
+class ServerExitedError(Exception):
+    """The server exited during startup. The message is its log."""
 
 
 class Server:
-    """Listens on a socket file and, with `tcp` or `cluster`, on loopback."""
+    """Listens on a Unix socket and, with `tcp` or `cluster`, on loopback."""
 
-    def __init__(self, program, *options, tcp=False, cluster=False, module=MODULE):
+    def __init__(self, executable, *options, tcp=False, cluster=False, module=MODULE):
         self._directory = tempfile.TemporaryDirectory(prefix="cuckoo-")
         self.directory = Path(self._directory.name)
         self.socket = self.directory / "socket"
-        self.port, self.bus_port = free_ports(2) if tcp or cluster else (0, 0)
+        self.port, self.bus_port = find_free_ports(2) if tcp or cluster else (0, 0)
         self.process = None
         self.command = [
-            *(Path(program).absolute(), "--loadmodule", module, "--dir", self.directory),
+            *(Path(executable).absolute(), "--loadmodule", module, "--dir", self.directory),
             *("--bind", LOOPBACK, "--port", self.port, "--unixsocket", self.socket),
             *("--save", "", "--enable-debug-command", "local", "--repl-diskless-sync-delay", 0),
             *(("--cluster-enabled", "yes", "--cluster-port", self.bus_port) if cluster else ()),
@@ -80,30 +80,30 @@ class Server:
             unix_socket_path=str(self.socket),
             protocol=protocol,
             retry=Retry(NoBackoff(), 0),
-            socket_timeout=PATIENCE_SECONDS,
+            socket_timeout=TIMEOUT_SECONDS,
             **options,
         )
 
     def start(self, *options):
         with (self.directory / "log").open("ab") as log:
             self.process = subprocess.Popen(
-                [str(word) for word in (*self.command, *options)],
+                [str(argument) for argument in (*self.command, *options)],
                 stdout=log,
                 stderr=log,
-                preexec_fn=die_with_parent,
+                preexec_fn=set_parent_death_signal,
             )
         wait_until(self._is_ready, "the server to start")
 
     def _is_ready(self):
         if self.process.poll() is not None:
-            raise ServerExited(self.log())
+            raise ServerExitedError(self.read_log())
         try:
             return self.client.ping()
         except redis.ConnectionError:
             return False
 
     def kill(self):
-        """As `kill -9` does."""
+        """Sends SIGKILL, and waits for the process to exit."""
         if self.process:
             self.process.kill()
             self.process.wait()
@@ -113,43 +113,49 @@ class Server:
         self.client.connection_pool.disconnect()
         self.start(*options)
 
-    def log(self):
+    def read_log(self):
         return (self.directory / "log").read_text(errors="replace")
 
     def rewrite_aof(self):
         def is_idle():
-            state = self.client.info("persistence")
-            return not (state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"])
+            fields = self.client.info("persistence")
+            return not (fields["aof_rewrite_in_progress"] or fields["aof_rewrite_scheduled"])
 
         wait_until(is_idle, "an earlier rewrite")
         self.client.bgrewriteaof()
         wait_until(is_idle, "the rewrite")
         assert self.client.info("persistence")["aof_last_bgrewrite_status"] == "ok"
 
-    def follow(self, primary):
+    def replicate_from(self, primary):
         self.client.replicaof(LOOPBACK, primary.port)
-        self.catch_up(primary)
+        self.wait_for_replication(primary)
 
-    def catch_up(self, primary):
-        goal = primary.client.info("replication")["master_repl_offset"]
+    def wait_for_replication(self, primary):
+        target_offset = primary.client.info("replication")["master_repl_offset"]
 
-        def has_caught_up():
-            state = self.client.info("replication")
-            return state["master_link_status"] == "up" and state["master_repl_offset"] >= goal
+        def is_synchronized():
+            fields = self.client.info("replication")
+            return (
+                fields["master_link_status"] == "up"
+                and fields["master_repl_offset"] >= target_offset
+            )
 
-        wait_until(has_caught_up, "the replica")
+        wait_until(is_synchronized, "the replica")
 
-    def cluster(self, *words):
-        return self.client.execute_command("CLUSTER", *words)
+    def run_cluster_command(self, *arguments):
+        return self.client.execute_command("CLUSTER", *arguments)
 
 
 def join_cluster(nodes):
-    """Shares the slots among the nodes, in order, and waits until they agree."""
+    """Assigns an equal slot range to each node, and waits until the cluster state is ok."""
     bounds = [16384 * index // len(nodes) for index in range(len(nodes) + 1)]
     for index, node in enumerate(nodes):
-        node.cluster("ADDSLOTSRANGE", bounds[index], bounds[index + 1] - 1)
-        node.cluster("SET-CONFIG-EPOCH", index + 1)
+        node.run_cluster_command("ADDSLOTSRANGE", bounds[index], bounds[index + 1] - 1)
+        node.run_cluster_command("SET-CONFIG-EPOCH", index + 1)
     for index, node in enumerate(nodes):
         for other in nodes[:index]:
-            node.cluster("MEET", LOOPBACK, other.port, other.bus_port)
-    wait_until(lambda: all(b"cluster_state:ok" in n.cluster("INFO") for n in nodes), "the cluster")
+            node.run_cluster_command("MEET", LOOPBACK, other.port, other.bus_port)
+    wait_until(
+        lambda: all(b"cluster_state:ok" in node.run_cluster_command("INFO") for node in nodes),
+        "the cluster",
+    )

@@ -4,16 +4,16 @@ import pytest
 
 from filters import (
     MIB,
-    UNDER_1_MIB,
-    assert_none_lost,
-    dump,
-    fill_with_every_kind,
-    insert,
-    items,
-    load,
-    refused,
-    reserve,
-    state,
+    OPTIONS_UNDER_1_MIB,
+    assert_all_found,
+    assert_rejected,
+    create_filters_of_every_kind,
+    dump_filter,
+    generate_items,
+    insert_items,
+    load_chunk,
+    reserve_filter,
+    take_snapshot,
 )
 from servers import LOOPBACK, join_cluster, wait_until
 
@@ -50,12 +50,14 @@ class Migration:
         return self.get_latest_state() == self.FINAL_STATES[0]
 
     def finish(self):
-        assert self.try_finish(), self.target.log()
+        assert self.try_finish(), self.target.read_log()
 
     def cancel(self):
         self.request_cancellation()
         wait_until(lambda: self.get_latest_state() in self.FINAL_STATES, "the cancellation")
-        wait_until(lambda: self.target.cluster("COUNTKEYSINSLOT", SLOT) == 0, "the cleanup")
+        wait_until(
+            lambda: self.target.run_cluster_command("COUNTKEYSINSLOT", SLOT) == 0, "the cleanup"
+        )
 
 
 class RedisMigration(Migration):
@@ -63,17 +65,17 @@ class RedisMigration(Migration):
     FINAL_STATES = (b"completed", b"failed", b"canceled")
 
     def list_jobs(self):
-        return self.target.cluster("MIGRATION", "STATUS", "ALL")
+        return self.target.run_cluster_command("MIGRATION", "STATUS", "ALL")
 
     def block_handoff(self, is_blocked):
         fail_point = ("migrate-main-channel", "handoff-prep") if is_blocked else ("", "")
         self.source.client.execute_command("DEBUG", "ASM-FAILPOINT", *fail_point)
 
     def request_migration(self):
-        self.target.cluster("MIGRATION", "IMPORT", SLOT, SLOT)
+        self.target.run_cluster_command("MIGRATION", "IMPORT", SLOT, SLOT)
 
     def request_cancellation(self):
-        self.target.cluster("MIGRATION", "CANCEL", "ALL")
+        self.target.run_cluster_command("MIGRATION", "CANCEL", "ALL")
 
 
 class ValkeyMigration(Migration):
@@ -81,36 +83,36 @@ class ValkeyMigration(Migration):
     FINAL_STATES = (b"success", b"failed", b"cancelled")
 
     def list_jobs(self):
-        return self.target.cluster("GETSLOTMIGRATIONS")
+        return self.target.run_cluster_command("GETSLOTMIGRATIONS")
 
     def block_handoff(self, is_blocked):
         arguments = ("SLOTMIGRATION", "PREVENT-PAUSE", int(is_blocked))
         self.source.client.execute_command("DEBUG", *arguments)
 
     def request_migration(self):
-        target_id = self.target.cluster("MYID")
-        self.source.cluster("MIGRATESLOTS", "SLOTSRANGE", SLOT, SLOT, "NODE", target_id)
+        target_id = self.target.run_cluster_command("MYID")
+        self.source.run_cluster_command("MIGRATESLOTS", "SLOTSRANGE", SLOT, SLOT, "NODE", target_id)
 
     def request_cancellation(self):
-        self.source.cluster("CANCELSLOTMIGRATIONS")
+        self.source.run_cluster_command("CANCELSLOTMIGRATIONS")
 
 
 @pytest.fixture
-def migration(start):
-    source = start(cluster=True)
+def migration(start_server):
+    source = start_server(cluster=True)
     info = source.client.info("server")
     is_valkey = "valkey_version" in info
     version = info["valkey_version" if is_valkey else "redis_version"]
     if tuple(map(int, version.split(".")[:2])) < ((9, 0) if is_valkey else (8, 4)):
         pytest.skip("needs Redis 8.4 or Valkey 9: see `make test-redis8` and `make test-valkey`")
-    target = start("--appendonly", "yes", "--appendfsync", "always", cluster=True)
+    target = start_server("--appendonly", "yes", "--appendfsync", "always", cluster=True)
     join_cluster([source, target])
     return (ValkeyMigration if is_valkey else RedisMigration)(source, target)
 
 
 def create_large_filter(client, key):
-    reserve(client, key, LARGE_CAPACITY)
-    return insert(client, key, items(1000))
+    reserve_filter(client, key, LARGE_CAPACITY)
+    return insert_items(client, key, generate_items(1000))
 
 
 def set_limit(migration, limit):
@@ -119,27 +121,27 @@ def set_limit(migration, limit):
 
 
 def assert_migrates_unchanged(migration):
-    expected = state(migration.source.client)
+    expected = take_snapshot(migration.source.client)
     migration.finish()
     assert sorted(migration.target.client.keys()) == sorted(expected)
-    assert state(migration.target.client) == expected
+    assert take_snapshot(migration.target.client) == expected
 
 
 def assert_client_is_limited(client, tag, payload):
-    with refused("Bad data"):
+    with assert_rejected("Bad data"):
         client.restore(tag + "restored", 0, payload)
-    with refused("max-filter-size"):
-        reserve(client, tag + "reserved", LARGE_CAPACITY)
-    with refused("failed to copy"):
+    with assert_rejected("max-filter-size"):
+        reserve_filter(client, tag + "reserved", LARGE_CAPACITY)
+    with assert_rejected("failed to copy"):
         client.copy(tag + "large", tag + "copied")
 
 
 def test_every_kind_of_filter_migrates(migration):
-    stored = fill_with_every_kind(migration.source.client, "{b}snapshot:")
+    stored = create_filters_of_every_kind(migration.source.client, "{b}snapshot:")
     migration.start()
-    stored |= fill_with_every_kind(migration.source.client, "{b}streamed:")
+    stored |= create_filters_of_every_kind(migration.source.client, "{b}streamed:")
     assert_migrates_unchanged(migration)
-    assert_none_lost(migration.target.client, stored)
+    assert_all_found(migration.target.client, stored)
 
 
 def test_the_snapshot_is_not_limited(migration):
@@ -147,7 +149,7 @@ def test_the_snapshot_is_not_limited(migration):
     set_limit(migration, "cuckoo.max-filter-size")
     migration.start()
     assert_migrates_unchanged(migration)
-    assert_none_lost(migration.target.client, {"{b}": stored})
+    assert_all_found(migration.target.client, {"{b}": stored})
 
 
 @pytest.mark.parametrize("command", ["RESTORE", "COPY", "CF.RESERVE", "CF.INSERT", "CF.LOADCHUNK"])
@@ -162,24 +164,24 @@ def test_a_streamed_command_that_creates_a_filter_is_not_limited(migration, comm
         case "COPY":
             client.copy("{b}first", "{b}second")
         case "CF.RESERVE":
-            reserve(client, "{b}second", 1_000_000)
+            reserve_filter(client, "{b}second", 1_000_000)
         case "CF.INSERT":
             client.cf().insert("{b}second", ["a"], capacity=1_000_000)
         case "CF.LOADCHUNK":
-            load(client, "{b}second", dump(client, "{b}first"))
+            load_chunk(client, "{b}second", dump_filter(client, "{b}first"))
     assert client.cf().info("{b}second").size > MIB
     assert_migrates_unchanged(migration)
 
 
 def test_streamed_adds_grow_a_filter_past_the_limit(migration):
     client = migration.source.client
-    reserve(client, "{b}", *UNDER_1_MIB)
+    reserve_filter(client, "{b}", *OPTIONS_UNDER_1_MIB)
     set_limit(migration, "cuckoo.max-filter-size")
     migration.start()
-    stored = insert(client, "{b}", items(160_000))
+    stored = insert_items(client, "{b}", generate_items(160_000))
     assert client.cf().info("{b}").size > MIB
     assert_migrates_unchanged(migration)
-    assert_none_lost(migration.target.client, {"{b}": stored})
+    assert_all_found(migration.target.client, {"{b}": stored})
 
 
 @pytest.mark.parametrize("phase", ["snapshot", "stream"])
@@ -188,9 +190,9 @@ def test_counters_are_not_limited(migration, phase):
     set_limit(migration, "cuckoo.max-filter-size")
     if phase == "stream":
         migration.start()
-    reserve(client, "{b}", *UNDER_1_MIB)
+    reserve_filter(client, "{b}", *OPTIONS_UNDER_1_MIB)
     bucket_count = client.cf().info("{b}").bucketNum
-    insert(client, "{b}", items(140_000) * 2)
+    insert_items(client, "{b}", generate_items(140_000) * 2)
     client.copy("{b}", "{b}copy")
     assert client.cf().info("{b}").bucketNum == bucket_count
     assert client.cf().info("{b}").size > MIB
@@ -201,12 +203,12 @@ def test_counters_are_not_limited(migration, phase):
 
 def test_a_partly_loaded_filter_is_not_limited(migration):
     client = migration.source.client
-    reserve(client, "{b}", 2_000_000)
-    file = dump(client, "{b}")
-    load(client, "{b}", file, 0, 2 * MIB)
+    reserve_filter(client, "{b}", 2_000_000)
+    file = dump_filter(client, "{b}")
+    load_chunk(client, "{b}", file, 0, 2 * MIB)
     set_limit(migration, "cuckoo.max-filter-size")
     migration.start()
-    load(client, "{b}", file, 2 * MIB)
+    load_chunk(client, "{b}", file, 2 * MIB)
     assert_migrates_unchanged(migration)
 
 
@@ -221,35 +223,41 @@ def test_a_target_over_maxmemory_loses_no_item(migration, phase):
     stored["{b}copy"] = stored["{b}"]
     if phase == "snapshot":
         migration.start()
-    stored["{b}last"] = insert(source.client, "{b}last", items(1000))
+    stored["{b}last"] = insert_items(source.client, "{b}last", generate_items(1000))
     # Redis ignores maxmemory during an import. Valkey aborts it, and the source keeps the slot.
     is_completed = migration.try_finish()
     assert is_completed == isinstance(migration, RedisMigration)
-    assert_none_lost((target if is_completed else source).client, stored)
+    assert_all_found((target if is_completed else source).client, stored)
 
 
-def test_the_replica_and_the_aof_of_the_target_are_not_limited(migration, start):
+def test_the_replica_and_the_aof_of_the_target_are_not_limited(migration, start_server):
     source, target = migration.source, migration.target
-    replica = start("--cuckoo.max-filter-size", "1mb", cluster=True)
-    replica.cluster("MEET", LOOPBACK, target.port, target.bus_port)
-    wait_until(lambda: b"cluster_state:ok" in replica.cluster("INFO"), "the replica to join")
-    replica.cluster("REPLICATE", target.cluster("MYID"))
-    replica.catch_up(target)
+    replica = start_server("--cuckoo.max-filter-size", "1mb", cluster=True)
+    replica.run_cluster_command("MEET", LOOPBACK, target.port, target.bus_port)
+    wait_until(
+        lambda: b"cluster_state:ok" in replica.run_cluster_command("INFO"), "the replica to join"
+    )
+    replica.run_cluster_command("REPLICATE", target.run_cluster_command("MYID"))
+    replica.wait_for_replication(target)
     set_limit(migration, "cuckoo.max-filter-size")
     source.client.cf().insert("{b}snapshot", ["a"], capacity=1_000_000)
     migration.start()
     source.client.copy("{b}snapshot", "{b}streamed")
-    expected = state(source.client)
+    expected = take_snapshot(source.client)
     migration.finish()
 
-    replica.catch_up(target)
-    wait_until(lambda: len(replica.cluster("SLOTS")) == 4, "the replica to see the new owner")
+    replica.wait_for_replication(target)
+    wait_until(
+        lambda: len(replica.run_cluster_command("SLOTS")) == 4, "the replica to see the new owner"
+    )
     with replica.connect(single_connection_client=True) as reader:
         reader.execute_command("READONLY")
-        assert state(reader) == expected
+        assert take_snapshot(reader) == expected
     target.restart("--cuckoo.max-filter-size", "1mb")
-    wait_until(lambda: b"cluster_state:ok" in target.cluster("INFO"), "the target to rejoin")
-    assert state(target.client) == expected
+    wait_until(
+        lambda: b"cluster_state:ok" in target.run_cluster_command("INFO"), "the target to rejoin"
+    )
+    assert take_snapshot(target.client) == expected
 
 
 def test_clients_are_limited_during_and_after_an_import(migration):
@@ -260,7 +268,7 @@ def test_clients_are_limited_during_and_after_an_import(migration):
     set_limit(migration, "cuckoo.max-filter-size")
     migration.start()
     assert_client_is_limited(target.client, TARGET_TAG, payload)
-    with refused(str(SLOT)):
+    with assert_rejected(str(SLOT)):
         target.client.execute_command("RESTORE-ASKING", "{b}restored", 0, payload)
     migration.finish()
     assert_client_is_limited(target.client, "{b}", payload)
@@ -272,7 +280,7 @@ def test_clients_are_limited_after_a_canceled_import(migration):
     set_limit(migration, "cuckoo.max-filter-size")
     migration.start()
     migration.cancel()
-    assert_none_lost(source.client, {"{b}": stored})
-    target.cluster("SETSLOT", SLOT, "IMPORTING", source.cluster("MYID"))
-    with refused("Bad data"):
+    assert_all_found(source.client, {"{b}": stored})
+    target.run_cluster_command("SETSLOT", SLOT, "IMPORTING", source.run_cluster_command("MYID"))
+    with assert_rejected("Bad data"):
         target.client.execute_command("RESTORE-ASKING", "{b}", 0, source.client.dump("{b}"))

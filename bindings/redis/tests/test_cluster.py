@@ -1,9 +1,16 @@
-"""Routing, and slots that move between the nodes of a cluster."""
+"""Routing, and slot migration between the nodes of a cluster."""
 
 import pytest
 import redis
 
-from filters import assert_none_lost, dump, insert, items, refused, reserve
+from filters import (
+    assert_all_found,
+    assert_rejected,
+    dump_filter,
+    generate_items,
+    insert_items,
+    reserve_filter,
+)
 from servers import LOOPBACK
 
 COMMANDS = [
@@ -15,63 +22,63 @@ COMMANDS = [
 SLOT = 3300
 
 
-def test_every_command_names_its_key(client):
-    for words in COMMANDS:
-        assert client.execute_command("COMMAND GETKEYS", *f"CF.{words}".split()) == ["f"]
+def test_every_command_declares_its_key(client):
+    for command in COMMANDS:
+        assert client.execute_command("COMMAND GETKEYS", *f"CF.{command}".split()) == ["f"]
 
 
 def test_a_merge_needs_all_its_keys_in_one_slot(nodes, cluster):
     for key in ("{b}1", "{b}2"):
-        reserve(cluster, key, 100)
-        insert(cluster, key, [key])
+        reserve_filter(cluster, key, 100)
+        insert_items(cluster, key, [key])
     # The slot of the key name UNION belongs to another node.
     assert cluster.execute_command("CF.MERGE", "{b}all", "{b}1", "{b}2", "UNION") == b"OK"
-    assert_none_lost(cluster, {"{b}all": ["{b}1", "{b}2"]})
+    assert_all_found(cluster, {"{b}all": ["{b}1", "{b}2"]})
     with pytest.raises(redis.exceptions.ClusterCrossSlotError):
         nodes[0].client.execute_command("CF.MERGE", "{b}all", "{b}1", "{a}")
 
 
 def test_a_slot_migrates_while_its_filters_are_written(nodes, cluster):
     source, target, _ = nodes
-    moving = [f"{{b}}{number}" for number in range(3)]
-    kept = {key: [] for key in moving + items(12, "filter")}
+    migrating_keys = [f"{{b}}{number}" for number in range(3)]
+    expected_items = {key: [] for key in migrating_keys + generate_items(12, "filter")}
 
-    def write_everywhere(prefix):
-        for key, many in kept.items():
-            batch = items(800, prefix)
-            assert insert(cluster, key, batch) == batch
-            many.extend(batch)
-        assert_none_lost(cluster, kept)
+    def write_to_all_filters(prefix):
+        for key, item_list in expected_items.items():
+            batch = generate_items(800, prefix)
+            assert insert_items(cluster, key, batch) == batch
+            item_list.extend(batch)
+        assert_all_found(cluster, expected_items)
 
-    write_everywhere("before")
+    write_to_all_filters("before")
     assert all(node.client.dbsize() for node in nodes)
-    with refused(str(SLOT)):
-        target.client.cf().exists(moving[0], "a")
+    with assert_rejected(str(SLOT)):
+        target.client.cf().exists(migrating_keys[0], "a")
 
-    target.cluster("SETSLOT", SLOT, "IMPORTING", source.cluster("MYID"))
-    source.cluster("SETSLOT", SLOT, "MIGRATING", target.cluster("MYID"))
-    for key in moving:
-        before = dump(cluster, key)
+    target.run_cluster_command("SETSLOT", SLOT, "IMPORTING", source.run_cluster_command("MYID"))
+    source.run_cluster_command("SETSLOT", SLOT, "MIGRATING", target.run_cluster_command("MYID"))
+    for key in migrating_keys:
+        expected = dump_filter(cluster, key)
         source.client.migrate(LOOPBACK, target.port, key, 0, 60_000)
-        assert dump(cluster, key) == before
-        write_everywhere(f"after {key}")
+        assert dump_filter(cluster, key) == expected
+        write_to_all_filters(f"after {key}")
     for node in (target, source, nodes[2]):
-        node.cluster("SETSLOT", SLOT, "NODE", target.cluster("MYID"))
+        node.run_cluster_command("SETSLOT", SLOT, "NODE", target.run_cluster_command("MYID"))
 
-    write_everywhere("after")
-    assert source.cluster("COUNTKEYSINSLOT", SLOT) == 0
-    assert_none_lost(target.client, {key: kept[key] for key in moving})
+    write_to_all_filters("after")
+    assert source.run_cluster_command("COUNTKEYSINSLOT", SLOT) == 0
+    assert_all_found(target.client, {key: expected_items[key] for key in migrating_keys})
 
 
 @pytest.mark.parametrize("setting", ["cuckoo.max-filter-size", "maxmemory"])
-def test_migrate_leaves_a_filter_on_the_source_if_the_target_refuses_it(nodes, setting):
+def test_migrate_leaves_a_filter_on_the_source_if_the_target_rejects_it(nodes, setting):
     source, target, _ = nodes
     target.client.config_set(setting, "16mb")
-    reserve(source.client, "{b}", 10_000_000)
-    stored = insert(source.client, "{b}", items(1000))
-    target.cluster("SETSLOT", SLOT, "IMPORTING", source.cluster("MYID"))
-    source.cluster("SETSLOT", SLOT, "MIGRATING", target.cluster("MYID"))
-    with refused("Bad data"):
+    reserve_filter(source.client, "{b}", 10_000_000)
+    stored = insert_items(source.client, "{b}", generate_items(1000))
+    target.run_cluster_command("SETSLOT", SLOT, "IMPORTING", source.run_cluster_command("MYID"))
+    source.run_cluster_command("SETSLOT", SLOT, "MIGRATING", target.run_cluster_command("MYID"))
+    with assert_rejected("Bad data"):
         source.client.migrate(LOOPBACK, target.port, "{b}", 0, 60_000)
-    assert target.cluster("COUNTKEYSINSLOT", SLOT) == 0
-    assert_none_lost(source.client, {"{b}": stored})
+    assert target.run_cluster_command("COUNTKEYSINSLOT", SLOT) == 0
+    assert_all_found(source.client, {"{b}": stored})

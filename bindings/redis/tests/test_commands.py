@@ -1,4 +1,4 @@
-"""Each command, through redis-py's own methods and on the wire."""
+"""Each command, through the methods of redis-py and as raw RESP."""
 
 import json
 import socket
@@ -8,27 +8,39 @@ import pytest
 import redis
 from redis.commands.bf.info import CFInfo
 
-from filters import UNDER_1_MIB, count_found, dump, info, insert, items, refused, reserve
+from filters import (
+    OPTIONS_UNDER_1_MIB,
+    assert_rejected,
+    count_found,
+    dump_filter,
+    generate_items,
+    get_info,
+    insert_items,
+    reserve_filter,
+)
 
 
-def test_adds_counts_and_deletes_copies(cf):
+def test_add_count_and_delete_track_copies(cf):
     assert cf.create("f", 1000)
     assert [cf.add("f", "a"), cf.add("f", "a"), cf.addnx("f", "a")] == [1, 1, 0]
     assert [cf.exists("f", "a"), cf.count("f", "a")] == [1, 2]
     assert [cf.delete("f", "a") for _ in range(3)] == [1, 1, 0]
     assert [cf.exists("f", "a"), cf.count("f", "a"), cf.addnx("f", "a")] == [0, 0, 1]
-    with refused("^item exists$"):
+    with assert_rejected("^item exists$"):
         cf.create("f", 1000)
 
 
 @pytest.mark.parametrize("count", [3, 5000])
-def test_batches_answer_for_each_item(cf, count):
-    reserve(cf.client, "f", 1000, "ERRORRATE", 1e-7)
-    old, new = items(count), items(count, "new")
-    assert cf.insert("f", old) == [1] * count
-    assert cf.mexists("f", *old, *new) == [1] * count + [0] * count
-    assert cf.insertnx("f", old + new + new) == [0] * count + [1] * count + [0] * count
-    assert info(cf.client, "f")["Number of items inserted"] == 2 * count
+def test_batch_commands_return_one_reply_per_item(cf, count):
+    reserve_filter(cf.client, "f", 1000, "ERRORRATE", 1e-7)
+    old_items, new_items = generate_items(count), generate_items(count, "new")
+    assert cf.insert("f", old_items) == [1] * count
+    assert cf.mexists("f", *old_items, *new_items) == [1] * count + [0] * count
+    assert (
+        cf.insertnx("f", old_items + new_items + new_items)
+        == [0] * count + [1] * count + [0] * count
+    )
+    assert get_info(cf.client, "f")["Number of items inserted"] == 2 * count
 
 
 def test_adds_create_a_filter(cf):
@@ -40,16 +52,18 @@ def test_adds_create_a_filter(cf):
     cf.client.config_set("cuckoo.default-capacity", 300)
     cf.add("configured", "a")
     keys = ["add", "addnx", "insert", "sized", "configured"]
-    assert [info(cf.client, key)["Capacity"] for key in keys] == [1024, 1024, 1024, 5000, 300]
+    assert [get_info(cf.client, key)["Capacity"] for key in keys] == [1024, 1024, 1024, 5000, 300]
     assert all(cf.exists(key, "a") for key in keys)
-    assert dump(cf.client, "add") != dump(cf.client, "addnx"), "each has a seed of its own"
+    assert dump_filter(cf.client, "add") != dump_filter(cf.client, "addnx"), (
+        "each filter has a different seed"
+    )
 
 
-def test_a_missing_key(cf):
+def test_replies_for_a_missing_key(cf):
     assert [cf.exists("f", "a"), cf.count("f", "a")] == [0, 0]
-    with refused("^Not found$"):
+    with assert_rejected("^Not found$"):
         cf.delete("f", "a")
-    with refused("^Cuckoo filter was not found$"):
+    with assert_rejected("^Cuckoo filter was not found$"):
         cf.client.execute_command("CF.COMPACT", "f")
     assert cf.mexists("f", "a", "b") == [0, 0]
     for call in (
@@ -60,21 +74,21 @@ def test_a_missing_key(cf):
         lambda: cf.client.execute_command("CF.DEBUG", "f"),
         lambda: cf.client.execute_command("CF.SWEEP", "f"),
     ):
-        with refused("^not found$"):
+        with assert_rejected("^not found$"):
             call()
     assert cf.client.dbsize() == 0
 
 
-def test_a_key_of_another_type(cf):
+def test_replies_for_a_key_of_another_type(cf):
     cf.client.set("f", "text")
     assert [cf.mexists("f", "a"), cf.exists("f", "a"), cf.count("f", "a")] == [[0], 0, 0]
-    for words in (
+    for command in (
         *("RESERVE f 9", "ADD f a", "ADDNX f a", "INSERT f ITEMS a", "INSERTNX f ITEMS a"),
         *("DEL f a", "INFO f", "SCANDUMP f 0", "LOADCHUNK f 1 a", "LOADCHUNK f ABORT"),
         *("DEBUG f", "COMPACT f", "SWEEP f", "MERGE f g", "MERGE g f"),
     ):
-        with refused("^WRONGTYPE"):
-            cf.client.execute_command(*f"CF.{words}".split())
+        with assert_rejected("^WRONGTYPE"):
+            cf.client.execute_command(*f"CF.{command}".split())
     assert cf.client.get("f") == b"text"
 
 
@@ -82,47 +96,49 @@ def test_info(cf):
     cf.create("f", 1000, expansion=3, bucket_size=2, max_iterations=50)
     cf.insert("f", ["a", "b", "c"])
     cf.delete("f", "a")
-    found = cf.info("f")
-    if isinstance(found, dict):  # Over RESP3, redis-py hands on the map.
-        found = CFInfo([word for pair in found.items() for word in pair])
-    assert (found.insertedNum, found.deletedNum, found.filterNum) == (2, 1, 1)
-    assert (found.bucketSize, found.expansionRate, found.maxIteration) == (2, 4, 50)
-    assert 1000 <= found.bucketNum * 2 <= found.size < 40_000
+    fields = cf.info("f")
+    if isinstance(fields, dict):  # Over RESP3, redis-py returns the map unparsed.
+        fields = CFInfo([element for pair in fields.items() for element in pair])
+    assert (fields.insertedNum, fields.deletedNum, fields.filterNum) == (2, 1, 1)
+    assert (fields.bucketSize, fields.expansionRate, fields.maxIteration) == (2, 4, 50)
+    assert 1000 <= fields.bucketNum * 2 <= fields.size < 40_000
     assert cf.client.execute_command("CF.DEBUG", "f").decode() == (
-        f"bktsize:2 buckets:{found.bucketNum} items:2 deletes:1 filters:1 max_iterations:50 "
+        f"bktsize:2 buckets:{fields.bucketNum} items:2 deletes:1 filters:1 max_iterations:50 "
         "expansion:4"
     )
 
 
 def test_a_small_fixed_filter_takes_under_600_bytes(client):
-    reserve(client, "small-filter", 100, "EXPANSION", 0)
+    reserve_filter(client, "small-filter", 100, "EXPANSION", 0)
     assert client.memory_usage("small-filter") < 600
 
 
-def test_a_full_filter_refuses_and_keeps_what_it_has(cf):
-    reserve(cf.client, "f", 1000, "EXPANSION", 0)
-    size, many = info(cf.client, "f")["Size"], items(2000)
-    replies = cf.insert("f", many)
+def test_a_full_filter_rejects_new_items_and_retains_stored_items(cf):
+    reserve_filter(cf.client, "f", 1000, "EXPANSION", 0)
+    size, item_list = get_info(cf.client, "f")["Size"], generate_items(2000)
+    replies = cf.insert("f", item_list)
     rejected = False if cf.client.get_connection_kwargs()["protocol"] == 3 else -1
     assert (set(replies[:1000]), set(replies[1000:])) == ({1}, {1, rejected})
-    stored = [item for item, reply in zip(many, replies, strict=True) if reply == 1]
-    more = items(2000, "more")
-    replies = cf.insertnx("f", stored + more)
+    stored = [item for item, reply in zip(item_list, replies, strict=True) if reply == 1]
+    new_items = generate_items(2000, "more")
+    replies = cf.insertnx("f", stored + new_items)
     assert replies[: len(stored)] == [0] * len(stored)
-    assert [reply != -1 for reply in replies] == cf.mexists("f", *stored, *more)
-    turned_away = more[replies[len(stored) :].index(-1)]
+    assert [reply != -1 for reply in replies] == cf.mexists("f", *stored, *new_items)
+    rejected_item = new_items[replies[len(stored) :].index(-1)]
     for add in (cf.add, cf.addnx):
-        with refused("^Filter is full: .* a larger capacity or MAXCAPACITY"):
-            add("f", turned_away)
+        with assert_rejected("^Filter is full: .* a larger capacity or MAXCAPACITY"):
+            add("f", rejected_item)
     assert count_found(cf.client, "f", stored) == len(stored)
-    assert info(cf.client, "f")["Size"] == size
+    assert get_info(cf.client, "f")["Size"] == size
 
 
-@pytest.mark.parametrize(("asked", "slots"), [(1, 2), (2, 2), (3, 4), (4, 4), (5, 8), (255, 8)])
-def test_bucket_size_is_rounded_and_does_not_limit_copies(client, asked, slots):
-    reserve(client, "f", 1000, "BUCKETSIZE", asked)
+@pytest.mark.parametrize(
+    ("requested_size", "bucket_size"), [(1, 2), (2, 2), (3, 4), (4, 4), (5, 8), (255, 8)]
+)
+def test_bucket_size_is_rounded_and_does_not_limit_copies(client, requested_size, bucket_size):
+    reserve_filter(client, "f", 1000, "BUCKETSIZE", requested_size)
     cf = client.cf()
-    assert cf.info("f").bucketSize == slots
+    assert cf.info("f").bucketSize == bucket_size
     assert cf.insert("f", ["a"] * 2000) == [1] * 2000
     assert [cf.add("f", "a"), cf.count("f", "a")] == [1, 2001]
 
@@ -132,43 +148,46 @@ def test_bucket_size_is_rounded_and_does_not_limit_copies(client, asked, slots):
     [((), 0.01), (("BUCKETSIZE", 2), 0.01), (("BUCKETSIZE", 8), 0.01), (("SEMISORTED",), 0.01)]
     + [(("ERRORRATE", 0.001), 0.001)],
 )
-def test_grows_32_times_and_keeps_its_rate(client, options, rate):
-    reserve(client, "f", 1024, *options)
-    many, absent = items(32 * 1024), items(50_000, "absent")
-    for part in (many[:1024], many[1024:]):
-        assert insert(client, "f", part) == part
-        assert info(client, "f")["False positives per billion"] <= rate * 1e9
-    assert count_found(client, "f", many) == len(many)
+def test_the_false_positive_rate_holds_over_32_fold_growth(client, options, rate):
+    reserve_filter(client, "f", 1024, *options)
+    item_list, absent = generate_items(32 * 1024), generate_items(50_000, "absent")
+    for part in (item_list[:1024], item_list[1024:]):
+        assert insert_items(client, "f", part) == part
+        assert get_info(client, "f")["False positives per billion"] <= rate * 1e9
+    assert count_found(client, "f", item_list) == len(item_list)
     assert count_found(client, "f", absent) <= rate * len(absent) * 1.15
 
 
-def test_options_decide_the_size(client):
-    def made(*options):
+def test_options_determine_the_size(client):
+    def create_filter(*options):
         client.delete("f")
-        reserve(client, "f", 1_000_000, *options)
-        return info(client, "f")
+        reserve_filter(client, "f", 1_000_000, *options)
+        return get_info(client, "f")
 
-    plain, fixed = made(), made("EXPANSION", 0)
-    assert plain["Number of buckets"] < 1.01 * fixed["Number of buckets"]
+    default, fixed = create_filter(), create_filter("EXPANSION", 0)
+    assert default["Number of buckets"] < 1.01 * fixed["Number of buckets"]
     assert fixed["Max capacity"] == 1_000_000
-    assert plain["Max capacity"] == 32_000_000
-    assert made("expansion", 2)["Max capacity"] == 256_000_000
-    assert made("expansion", 33)["Max capacity"] == 64 * plain["Max capacity"]
-    assert made("MAXCAPACITY", 1_234_567)["Max capacity"] == 1_234_567
-    assert made("SEMISORTED")["Size"] < 0.95 * plain["Size"]
-    assert made("ERRORRATE", 1e-4)["Fingerprint bits"] > plain["Fingerprint bits"]
-    for slots in (2, 4, 8):
-        assert made("EXPANSION", 32768, "BUCKETSIZE", slots)["Size"] < 4 * plain["Size"]
+    assert default["Max capacity"] == 32_000_000
+    assert create_filter("expansion", 2)["Max capacity"] == 256_000_000
+    assert create_filter("expansion", 33)["Max capacity"] == 64 * default["Max capacity"]
+    assert create_filter("MAXCAPACITY", 1_234_567)["Max capacity"] == 1_234_567
+    assert create_filter("SEMISORTED")["Size"] < 0.95 * default["Size"]
+    assert create_filter("ERRORRATE", 1e-4)["Fingerprint bits"] > default["Fingerprint bits"]
+    for bucket_size in (2, 4, 8):
+        assert (
+            create_filter("EXPANSION", 32768, "BUCKETSIZE", bucket_size)["Size"]
+            < 4 * default["Size"]
+        )
 
 
-def test_max_iterations_changes_nothing(client):
+def test_max_iterations_does_not_affect_the_file(client):
     for iterations in (1, 65535):
-        reserve(client, iterations, 500, "MAXITERATIONS", iterations)
-        insert(client, iterations, items(3000))
-    assert dump(client, 1) == dump(client, 65535)
+        reserve_filter(client, iterations, 500, "MAXITERATIONS", iterations)
+        insert_items(client, iterations, generate_items(3000))
+    assert dump_filter(client, 1) == dump_filter(client, 65535)
 
 
-BAD_COMMANDS = {
+INVALID_COMMANDS = {
     "wrong number": "RESERVE f|ADD f|ADD f a b|ADDNX f|EXISTS f|MEXISTS f|DEL f|COUNT f|INFO"
     "|SCANDUMP f|LOADCHUNK f 1|INSERT f ITEMS|INSERTNX f NOCREATE ITEMS|MERGE f|DEBUG f a"
     "|COMPACT f a",
@@ -189,20 +208,20 @@ BAD_COMMANDS = {
 }
 
 
-@pytest.mark.parametrize("message", BAD_COMMANDS)
-def test_bad_arguments_create_nothing(client, message):
-    for words in BAD_COMMANDS[message].split("|"):
-        with refused(message):
-            client.execute_command(*f"CF.{words}".split())
+@pytest.mark.parametrize("message", INVALID_COMMANDS)
+def test_invalid_arguments_create_no_key(client, message):
+    for command in INVALID_COMMANDS[message].split("|"):
+        with assert_rejected(message):
+            client.execute_command(*f"CF.{command}".split())
     assert client.dbsize() == 0
 
 
-def reply_bytes(server, protocol, command):
+def read_raw_reply(server, protocol, command):
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(str(server.socket))
         connection.sendall(f"HELLO {protocol}\r\nPING\r\n{command}\r\nQUIT\r\n".encode())
-        everything = b"".join(iter(lambda: connection.recv(65536), b""))
-    return everything.split(b"+PONG\r\n")[1].removesuffix(b"+OK\r\n").decode().splitlines()
+        response = b"".join(iter(lambda: connection.recv(65536), b""))
+    return response.split(b"+PONG\r\n")[1].removesuffix(b"+OK\r\n").decode().splitlines()
 
 
 @pytest.mark.parametrize("protocol", [2, 3])
@@ -231,12 +250,12 @@ def test_reply_types(server, protocol):
         ("CF.COMPACT f", ["+OK"]),
         ("CF.MERGE merged f UNION", ["+OK"]),
     ]:
-        assert reply_bytes(server, protocol, command) == expected, command
-    end = len(dump(server.client, "f"))
-    assert reply_bytes(server, protocol, f"CF.SCANDUMP f {end}") == ["*2", ":0", null]
-    fields = reply_bytes(server, protocol, "CF.INFO f")
+        assert read_raw_reply(server, protocol, command) == expected, command
+    end = len(dump_filter(server.client, "f"))
+    assert read_raw_reply(server, protocol, f"CF.SCANDUMP f {end}") == ["*2", ":0", null]
+    fields = read_raw_reply(server, protocol, "CF.INFO f")
     assert fields[:2] == ["*16" if protocol == 2 else "%8", "+Size"]
-    assert reply_bytes(server, protocol, "CF.DEBUG f")[0].startswith("$")
+    assert read_raw_reply(server, protocol, "CF.DEBUG f")[0].startswith("$")
 
 
 def test_every_command_is_documented(server):
@@ -255,16 +274,16 @@ def test_every_command_is_documented(server):
 @pytest.mark.parametrize(("protocol", "insert_reply"), [(2, ":-1"), (3, "#f")])
 def test_replies_for_an_item_that_a_size_limit_rejects(server, client, protocol, insert_reply):
     client.config_set("cuckoo.max-filter-size", "1mb")
-    reserve(client, "f", *UNDER_1_MIB)
-    insert(client, "f", items(151_000))
-    assert reply_bytes(server, protocol, "CF.INSERT f ITEMS a") == ["*1", insert_reply]
-    assert reply_bytes(server, protocol, "CF.INSERTNX f ITEMS a") == ["*1", ":-1"]
+    reserve_filter(client, "f", *OPTIONS_UNDER_1_MIB)
+    insert_items(client, "f", generate_items(151_000))
+    assert read_raw_reply(server, protocol, "CF.INSERT f ITEMS a") == ["*1", insert_reply]
+    assert read_raw_reply(server, protocol, "CF.INSERTNX f ITEMS a") == ["*1", ":-1"]
     for command in ("CF.ADD f a", "CF.ADDNX f a"):
-        [reply] = reply_bytes(server, protocol, command)
+        [reply] = read_raw_reply(server, protocol, command)
         assert reply.startswith("-ERR the filter would be larger")
 
 
-def test_only_a_change_breaks_a_watch(server, client):
+def test_only_a_modification_aborts_a_watching_transaction(server, client):
     client.cf().add("f", "a")
     with server.connect() as other, other.pipeline() as transaction:
         transaction.watch("f")
@@ -279,7 +298,7 @@ def test_only_a_change_breaks_a_watch(server, client):
             transaction.ping().execute()
 
 
-def test_changes_are_announced(client):
+def test_modifications_raise_keyspace_events(client):
     client.config_set("notify-keyspace-events", "Kd")
     with client.pubsub() as events:
         events.subscribe("__keyspace@0__:f")

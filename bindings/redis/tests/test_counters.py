@@ -7,29 +7,29 @@ import pytest
 import xxhash
 
 from filters import (
-    AOF,
+    AOF_OPTIONS,
     MIB,
-    assert_none_lost,
-    chunks,
-    dump,
+    assert_all_found,
+    assert_rejected,
+    dump_chunks,
+    dump_filter,
+    generate_items,
     generate_zipf_stream,
     get_format_version,
-    info,
-    insert,
+    get_info,
+    insert_items,
     insert_range,
-    items,
-    load,
-    refused,
-    reserve,
-    state,
+    load_chunk,
+    reserve_filter,
+    take_snapshot,
 )
 from servers import wait_until
 
 MAX_COUNT = 2**32 - 1
 SIZE_LIMIT = "cuckoo.max-filter-size"
 # The table takes about 40 KB less than 1 MiB, and does not grow.
-FIXED_UNDER_1_MIB = (250_000, "ERRORRATE", 1e-8, "EXPANSION", 0)
-REPEATED_ITEMS = items(40_000)
+FIXED_OPTIONS_UNDER_1_MIB = (250_000, "ERRORRATE", 1e-8, "EXPANSION", 0)
+REPEATED_ITEMS = generate_items(40_000)
 
 
 def get_size(client, key):
@@ -40,30 +40,30 @@ def get_used_memory(client):
     return client.info("memory")["used_memory"]
 
 
-def get_counts(client, key, many):
+def get_counts(client, key, item_list):
     pipeline = client.pipeline(transaction=False)
-    for item in many:
+    for item in item_list:
         pipeline.execute_command("CF.COUNT", key, item)
     return pipeline.execute()
 
 
-def start_counting(client, key):
-    """After this, every repeat goes to a counter and none to a slot."""
-    assert client.cf().insert(key, ["hot"] * 20) == [1] * 20
+def enable_counters(client, key):
+    """Creates the first overflow counter, after which no repeat uses a slot."""
+    assert client.cf().insert(key, ["repeated"] * 20) == [1] * 20
 
 
 def create_counting_filter(client, key):
     """Creates a filter under 1 MiB that exceeds 1 MiB once `REPEATED_ITEMS` are added again."""
-    reserve(client, key, *FIXED_UNDER_1_MIB)
-    start_counting(client, key)
-    assert insert(client, key, REPEATED_ITEMS) == REPEATED_ITEMS
+    reserve_filter(client, key, *FIXED_OPTIONS_UNDER_1_MIB)
+    enable_counters(client, key)
+    assert insert_items(client, key, REPEATED_ITEMS) == REPEATED_ITEMS
     assert get_size(client, key) < MIB
 
 
-def add_individually(client, key, many):
+def add_individually(client, key, item_list):
     """Returns the reply or the error of `CF.ADD` for each item."""
     pipeline = client.pipeline(transaction=False)
-    for item in many:
+    for item in item_list:
         pipeline.execute_command("CF.ADD", key, item)
     return pipeline.execute(raise_on_error=False)
 
@@ -81,48 +81,50 @@ def replace_only_count(file, count):
 
 @pytest.mark.parametrize("options", [(), ("BUCKETSIZE", 2), ("SEMISORTED",), ("EXPANSION", 0)])
 def test_counts_and_info_follow_a_zipf_stream(client, options):
-    reserve(client, "f", 1000, "ERRORRATE", 1e-6, *options)
-    bucket_count = info(client, "f")["Number of buckets"]
+    reserve_filter(client, "f", 1000, "ERRORRATE", 1e-6, *options)
+    bucket_count = get_info(client, "f")["Number of buckets"]
     stream = generate_zipf_stream(900, 20_000)
-    assert insert(client, "f", stream) == stream
+    assert insert_items(client, "f", stream) == stream
     assert all(client.cf().delete("f", item) for item in stream[:2000])
     expected = collections.Counter(stream[2000:])
-    assert get_counts(client, "f", items(900)) == [expected[item] for item in items(900)]
-    fields = info(client, "f")
+    assert get_counts(client, "f", generate_items(900)) == [
+        expected[item] for item in generate_items(900)
+    ]
+    fields = get_info(client, "f")
     assert fields["Number of items inserted"] == 18_000
     assert fields["Number of items deleted"] == 2000
     assert fields["Number of buckets"] == bucket_count
 
 
 def test_deleting_every_copy_frees_the_counters(client):
-    reserve(client, "f", 1000)
-    empty_file, empty_size = dump(client, "f"), get_size(client, "f")
-    insert(client, "f", ["a"] * 300)
-    assert get_format_version(dump(client, "f")) == 2
+    reserve_filter(client, "f", 1000)
+    empty_file, empty_size = dump_filter(client, "f"), get_size(client, "f")
+    insert_items(client, "f", ["a"] * 300)
+    assert get_format_version(dump_filter(client, "f")) == 2
     assert get_size(client, "f") > empty_size
     assert [client.cf().delete("f", "a") for _ in range(301)] == [1] * 300 + [0]
-    assert (dump(client, "f"), get_size(client, "f")) == (empty_file, empty_size)
+    assert (dump_filter(client, "f"), get_size(client, "f")) == (empty_file, empty_size)
 
 
 def test_a_count_stops_at_the_maximum(client):
     cf = client.cf()
-    reserve(client, "f", 1000)
-    start_counting(client, "f")
-    file = dump(client, "f")
+    reserve_filter(client, "f", 1000)
+    enable_counters(client, "f")
+    file = dump_filter(client, "f")
     table_copy_count = 20 - int.from_bytes(file[96:104], "little")
-    load(client, "f", replace_only_count(file, MAX_COUNT - table_copy_count - 1))
-    assert cf.insert("f", ["hot", "hot", "a"]) == [1, -1, 1]
-    with refused(f"would exceed {MAX_COUNT} copies"):
-        cf.add("f", "hot")
-    assert cf.count("f", "hot") == MAX_COUNT
+    load_chunk(client, "f", replace_only_count(file, MAX_COUNT - table_copy_count - 1))
+    assert cf.insert("f", ["repeated", "repeated", "a"]) == [1, -1, 1]
+    with assert_rejected(f"would exceed {MAX_COUNT} copies"):
+        cf.add("f", "repeated")
+    assert cf.count("f", "repeated") == MAX_COUNT
     assert cf.info("f").insertedNum == MAX_COUNT + 1
-    assert [cf.delete("f", "hot"), cf.add("f", "hot")] == [1, 1]
+    assert [cf.delete("f", "repeated"), cf.add("f", "repeated")] == [1, 1]
 
 
 def test_memory_usage_includes_the_counters(client):
     create_counting_filter(client, "f")
     size, used_memory = get_size(client, "f"), get_used_memory(client)
-    insert(client, "f", REPEATED_ITEMS)
+    insert_items(client, "f", REPEATED_ITEMS)
     counter_bytes = get_size(client, "f") - size
     assert counter_bytes > 2 * len(REPEATED_ITEMS)
     assert 0 <= client.memory_usage("f") - get_size(client, "f") < 200
@@ -132,7 +134,7 @@ def test_memory_usage_includes_the_counters(client):
 def test_only_a_filter_with_many_counters_is_freed_in_the_background(client):
     for key in ("few", "many"):
         create_counting_filter(client, key)
-    insert(client, "many", REPEATED_ITEMS)
+    insert_items(client, "many", REPEATED_ITEMS)
     client.unlink("few")
     memory = client.info("memory")
     assert (memory["lazyfree_pending_objects"], memory["lazyfreed_objects"]) == (0, 0)
@@ -155,47 +157,47 @@ def test_repeats_stop_at_the_size_limit(client, command):
     assert get_counts(client, "f", REPEATED_ITEMS) == [1 + (reply == 1) for reply in replies]
 
     rejected = [item for item, reply in zip(REPEATED_ITEMS, replies, strict=True) if reply != 1]
-    # These use up the spare capacity that remains.
+    # These adds exhaust the spare capacity that remains.
     assert SIZE_LIMIT in str(add_individually(client, "f", rejected[:5000])[-1])
-    file = dump(client, "f")
-    with refused(SIZE_LIMIT):
+    file = dump_filter(client, "f")
+    with assert_rejected(SIZE_LIMIT):
         cf.add("f", rejected[4999])
-    assert dump(client, "f") == file
+    assert dump_filter(client, "f") == file
     client.config_set(SIZE_LIMIT, "2mb")
-    assert insert(client, "f", rejected) == rejected
+    assert insert_items(client, "f", rejected) == rejected
 
 
 def test_a_filter_over_the_size_limit_accepts_adds_that_need_no_memory(client):
     create_counting_filter(client, "f")
-    insert(client, "f", REPEATED_ITEMS)
+    insert_items(client, "f", REPEATED_ITEMS)
     client.config_set(SIZE_LIMIT, MIB)
     size = get_size(client, "f")
     assert size > MIB
     # Near the capacity, some of these need the search queue, which is temporary.
-    new_items = items(209_000, "new")
-    assert insert(client, "f", new_items) == new_items
-    assert [client.cf().delete("f", "hot"), client.cf().add("f", "hot")] == [1, 1]
+    new_items = generate_items(209_000, "new")
+    assert insert_items(client, "f", new_items) == new_items
+    assert [client.cf().delete("f", "repeated"), client.cf().add("f", "repeated")] == [1, 1]
     assert get_size(client, "f") == size
 
 
 def test_moving_repeats_from_slots_to_counters_is_limited(client):
     client.config_set(SIZE_LIMIT, MIB)
-    reserve(client, "f", *FIXED_UNDER_1_MIB)
-    stream = [item for item in items(130_000) for _ in range(2)]
-    accepted = insert(client, "f", stream)
+    reserve_filter(client, "f", *FIXED_OPTIONS_UNDER_1_MIB)
+    stream = [item for item in generate_items(130_000) for _ in range(2)]
+    accepted = insert_items(client, "f", stream)
     assert len(accepted) < len(stream)
     assert get_size(client, "f") <= MIB
     assert client.cf().info("f").insertedNum == len(accepted)
-    assert_none_lost(client, {"f": accepted})
+    assert_all_found(client, {"f": accepted})
 
 
 def test_a_doubling_needs_memory_for_the_new_table_and_the_counters(client):
     for key in ("unlimited", "f"):
-        reserve(client, key, 260_000, "ERRORRATE", 2e-8, "MAXCAPACITY", 1_040_100)
+        reserve_filter(client, key, 260_000, "ERRORRATE", 2e-8, "MAXCAPACITY", 1_040_100)
         insert_range(client, key, 0, 259_000)
-        insert(client, key, REPEATED_ITEMS)
-    old_size, new_items = get_size(client, "f"), items(3000, "new")
-    insert(client, "unlimited", new_items)
+        insert_items(client, key, REPEATED_ITEMS)
+    old_size, new_items = get_size(client, "f"), generate_items(3000, "new")
+    insert_items(client, "unlimited", new_items)
     new_size = get_size(client, "unlimited")
     assert new_size > 1.5 * old_size
 
@@ -206,7 +208,7 @@ def test_a_doubling_needs_memory_for_the_new_table_and_the_counters(client):
     assert get_size(client, "f") == old_size
     client.config_set(SIZE_LIMIT, new_size + 30_000)
     # One batch doubles the table and then reaches the limit with repeats.
-    batch = new_items[accepted_count:] + items(80_000)[len(REPEATED_ITEMS) :]
+    batch = new_items[accepted_count:] + generate_items(80_000)[len(REPEATED_ITEMS) :]
     replies = client.cf().insert("f", batch)
     assert (replies[0], replies[-1]) == (1, -1)
     assert new_size + 20_000 < get_size(client, "f") <= new_size + 30_000
@@ -232,19 +234,19 @@ def test_repeats_stop_at_maxmemory(client):
 
 @pytest.mark.parametrize("setting", [SIZE_LIMIT, "maxmemory"])
 def test_counters_are_limited_in_loads_and_copies(server, client, setting):
-    reserve(client, "source", *FIXED_UNDER_1_MIB)
-    start_counting(client, "source")
-    insert(client, "source", items(200_000) * 2)
-    file, payload = dump(client, "source"), client.dump("source")
+    reserve_filter(client, "source", *FIXED_OPTIONS_UNDER_1_MIB)
+    enable_counters(client, "source")
+    insert_items(client, "source", generate_items(200_000) * 2)
+    file, payload = dump_filter(client, "source"), client.dump("source")
     # Each limit permits the table alone.
     limit = MIB + 100_000
     client.config_set(setting, limit + (get_used_memory(client) if setting == "maxmemory" else 0))
-    with refused("failed to copy"):
+    with assert_rejected("failed to copy"):
         client.copy("source", "f")
-    assert setting in server.log().splitlines()[-1]
-    with refused(setting):
-        load(client, "f", file, 0, 128)
-    with refused("Bad data|maxmemory"):
+    assert setting in server.read_log().splitlines()[-1]
+    with assert_rejected(setting):
+        load_chunk(client, "f", file, 0, 128)
+    with assert_rejected("Bad data|maxmemory"):
         client.restore("f", 0, payload)
     assert client.keys() == [b"source"]
 
@@ -252,40 +254,40 @@ def test_counters_are_limited_in_loads_and_copies(server, client, setting):
 @pytest.mark.parametrize("first_chunk_end", [None, 128])
 def test_a_file_under_the_limit_is_rejected_if_its_filter_exceeds_it(client, first_chunk_end):
     # In memory, a few counters take more than in the file.
-    reserve(client, "source", 1_000_000)
-    start_counting(client, "source")
-    file = dump(client, "source")
+    reserve_filter(client, "source", 1_000_000)
+    enable_counters(client, "source")
+    file = dump_filter(client, "source")
     client.config_set(SIZE_LIMIT, len(file))
     start = first_chunk_end or 0
     if first_chunk_end:
-        load(client, "f", file, 0, first_chunk_end)
-    with refused(SIZE_LIMIT):
-        load(client, "f", file, start)
+        load_chunk(client, "f", file, 0, first_chunk_end)
+    with assert_rejected(SIZE_LIMIT):
+        load_chunk(client, "f", file, start)
     client.config_set(SIZE_LIMIT, len(file) + 4096)
-    load(client, "f", file, start)
-    assert dump(client, "f") == file
+    load_chunk(client, "f", file, start)
+    assert dump_filter(client, "f") == file
 
 
 def test_restore_accepts_a_filter_under_the_limit_whose_file_exceeds_it(client):
     create_counting_filter(client, "source")
     # One large count widens every record in the file.
-    insert(client, "source", REPEATED_ITEMS + ["hot"] * 70_000)
-    file, limit = dump(client, "source"), get_size(client, "source") + 30_000
+    insert_items(client, "source", REPEATED_ITEMS + ["repeated"] * 70_000)
+    file, limit = dump_filter(client, "source"), get_size(client, "source") + 30_000
     assert len(file) > limit
     client.config_set(SIZE_LIMIT, limit)
     client.restore("f", 0, client.dump("source"))
-    assert dump(client, "f") == file
+    assert dump_filter(client, "f") == file
 
 
-def test_replicas_and_the_aof_match_a_primary_that_rejects_items(start):
-    primary = start(*AOF, f"--{SIZE_LIMIT}", MIB, tcp=True)
-    replica, client = start(), primary.client
-    replica.follow(primary)
+def test_replicas_and_the_aof_match_a_primary_that_rejects_items(start_server):
+    primary = start_server(*AOF_OPTIONS, f"--{SIZE_LIMIT}", MIB, tcp=True)
+    replica, client = start_server(), primary.client
+    replica.replicate_from(primary)
     create_counting_filter(client, "limited")
     stream = generate_zipf_stream(60_000, 100_000) + REPEATED_ITEMS
-    assert len(insert(client, "limited", stream)) < len(stream)
+    assert len(insert_items(client, "limited", stream)) < len(stream)
 
-    reserve(client, "full", 500, "MAXCAPACITY", 2000)
+    reserve_filter(client, "full", 500, "MAXCAPACITY", 2000)
     stream = generate_zipf_stream(20_000, 24_000)
     for start_index in range(0, len(stream), 3000):
         part = stream[start_index : start_index + 3000]
@@ -297,49 +299,49 @@ def test_replicas_and_the_aof_match_a_primary_that_rejects_items(start):
     assert -1 in batch_replies
     assert 0 < single_replies.count(1) < len(single_replies)
 
-    expected = state(client)
+    expected = take_snapshot(client)
     assert [get_format_version(file) for file, _ in expected.values()] == [2, 2]
-    replica.catch_up(primary)
-    assert state(replica.client) == expected
+    replica.wait_for_replication(primary)
+    assert take_snapshot(replica.client) == expected
     primary.restart()
-    assert state(client) == expected
+    assert take_snapshot(client) == expected
 
 
 @pytest.mark.parametrize("rdb_preamble", ["yes", "no"])
-def test_accepted_counters_are_exempt_from_the_size_limit(start, rdb_preamble):
-    primary = start(*AOF, "--aof-use-rdb-preamble", rdb_preamble, tcp=True)
-    replica, client = start(f"--{SIZE_LIMIT}", MIB), primary.client
+def test_accepted_counters_are_exempt_from_the_size_limit(start_server, rdb_preamble):
+    primary = start_server(*AOF_OPTIONS, "--aof-use-rdb-preamble", rdb_preamble, tcp=True)
+    replica, client = start_server(f"--{SIZE_LIMIT}", MIB), primary.client
     create_counting_filter(client, "synced")
-    insert(client, "synced", REPEATED_ITEMS)
+    insert_items(client, "synced", REPEATED_ITEMS)
     primary.rewrite_aof()
-    replica.follow(primary)
+    replica.replicate_from(primary)
     create_counting_filter(client, "streamed")
-    insert(client, "streamed", REPEATED_ITEMS)
+    insert_items(client, "streamed", REPEATED_ITEMS)
     client.copy("streamed", "copied")
     client.restore("restored", 0, client.dump("streamed"))
-    load(client, "loaded", dump(client, "streamed"))
+    load_chunk(client, "loaded", dump_filter(client, "streamed"))
     assert all(get_size(client, key) > MIB for key in client.keys("*"))
 
-    expected = state(client)
-    replica.catch_up(primary)
-    assert state(replica.client) == expected
+    expected = take_snapshot(client)
+    replica.wait_for_replication(primary)
+    assert take_snapshot(replica.client) == expected
     primary.restart(f"--{SIZE_LIMIT}", MIB)
-    assert state(client) == expected
+    assert take_snapshot(client) == expected
 
 
 def create_filter_with_a_chunk_boundary_in_its_counters(client):
-    reserve(client, "f", 1_030_000, *FIXED_UNDER_1_MIB[1:])
-    assert len(chunks(client, "f")) == 1
-    start_counting(client, "f")
-    insert(client, "f", REPEATED_ITEMS * 2)
-    assert len(chunks(client, "f")) == 2
+    reserve_filter(client, "f", 1_030_000, *FIXED_OPTIONS_UNDER_1_MIB[1:])
+    assert len(dump_chunks(client, "f")) == 1
+    enable_counters(client, "f")
+    insert_items(client, "f", REPEATED_ITEMS * 2)
+    assert len(dump_chunks(client, "f")) == 2
 
 
 def test_counters_are_dumped_and_loaded_in_chunks(client):
     create_filter_with_a_chunk_boundary_in_its_counters(client)
-    for chunk in chunks(client, "f"):
+    for chunk in dump_chunks(client, "f"):
         client.cf().loadchunk("g", *chunk)
-    assert chunks(client, "g") == chunks(client, "f")
+    assert dump_chunks(client, "g") == dump_chunks(client, "f")
     assert set(get_counts(client, "g", REPEATED_ITEMS)) == {2}
 
 
@@ -350,29 +352,33 @@ def test_a_dump_that_spans_a_change_of_counters_does_not_load(client, write):
     first_chunk = cf.scandump("f", 0)
     cf.loadchunk("g", *first_chunk)
     if write == "shrink":
-        assert all(cf.delete("f", item) for item in items(100))
+        assert all(cf.delete("f", item) for item in generate_items(100))
         cf.loadchunk("g", *cf.scandump("f", first_chunk[0]))
     else:
-        insert(client, "f", items(100) if write == "increment" else ["hot"] * 300)
-        with refused("counter section is damaged" if write == "increment" else "past the end"):
+        insert_items(
+            client, "f", generate_items(100) if write == "increment" else ["repeated"] * 300
+        )
+        with assert_rejected(
+            "counter section is damaged" if write == "increment" else "past the end"
+        ):
             cf.loadchunk("g", *cf.scandump("f", first_chunk[0]))
-    with refused("partly loaded"):
-        cf.exists("g", "hot")
+    with assert_rejected("partly loaded"):
+        cf.exists("g", "repeated")
 
 
 @pytest.mark.parametrize("has_counters", [False, True])
 def test_a_write_after_the_last_chunk_leaves_the_dump_complete(client, has_counters):
     cf = client.cf()
-    reserve(client, "f", 1000)
+    reserve_filter(client, "f", 1000)
     cf.add("f", "a")
     if has_counters:
-        start_counting(client, "f")
+        enable_counters(client, "f")
     iterator, file = cf.scandump("f", 0)
     if has_counters:
-        assert all(cf.delete("f", "hot") for _ in range(20))
+        assert all(cf.delete("f", "repeated") for _ in range(20))
     else:
-        start_counting(client, "f")
+        enable_counters(client, "f")
     assert cf.scandump("f", 0)[0] != iterator
     assert list(cf.scandump("f", iterator)) == [0, None]
-    load(client, "g", file)
-    assert cf.count("g", "hot") == (20 if has_counters else 0)
+    load_chunk(client, "g", file)
+    assert cf.count("g", "repeated") == (20 if has_counters else 0)

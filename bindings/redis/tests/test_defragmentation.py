@@ -3,7 +3,7 @@
 import pytest
 import redis
 
-from filters import insert_range, reserve
+from filters import insert_range, reserve_filter
 from servers import wait_until
 
 SETTINGS = {
@@ -54,8 +54,8 @@ def test_small_filters_release_their_fragmented_memory(client):
 
 def test_counters_are_moved(client):
     for key in range(24):
-        reserve(client, key, 20_000, "ERRORRATE", 1e-6)
-        client.cf().insert(key, ["hot"] * 20)
+        reserve_filter(client, key, 20_000, "ERRORRATE", 1e-6)
+        client.cf().insert(key, ["repeated"] * 20)
     # Interleaving the filters mixes their counters in memory.
     for first in range(0, 16_000, 1000):
         for key in [*range(24)] * 2:

@@ -5,29 +5,29 @@ import ctypes
 import pytest
 
 from filters import (
-    AOF,
-    chunks,
+    AOF_OPTIONS,
+    assert_rejected,
     count_found,
-    dump,
-    info,
-    insert,
-    items,
-    load,
-    refused,
-    reserve,
-    state,
+    dump_chunks,
+    dump_filter,
+    generate_items,
+    get_info,
+    insert_items,
+    load_chunk,
+    reserve_filter,
+    take_snapshot,
 )
 from servers import ROOT
 
 HEADER_BYTES = 128
-GOLDEN = ROOT / "tests/golden"
+GOLDEN_DIRECTORY = ROOT / "tests/golden"
 
 
 @pytest.fixture
 def file(client):
-    reserve(client, "source", 1000)
-    insert(client, "source", items(1000))
-    return dump(client, "source")
+    reserve_filter(client, "source", 1000)
+    insert_items(client, "source", generate_items(1000))
+    return dump_filter(client, "source")
 
 
 @pytest.fixture
@@ -37,21 +37,21 @@ def library():
     return library
 
 
-def as_key(item):
+def to_key_arguments(item):
     return item.encode(), ctypes.c_size_t(len(item))
 
 
-def test_a_large_filter_goes_out_and_back_in_chunks(cf):
+def test_a_large_filter_round_trips_in_chunks(cf):
     cf.create("f", 5_000_000)
-    cf.insert("f", items(1000))
-    pairs = chunks(cf.client, "f")
+    cf.insert("f", generate_items(1000))
+    pairs = dump_chunks(cf.client, "f")
     assert len(pairs) > 2
     for iterator, data in pairs:
         assert cf.loadchunk("g", iterator, data) == b"OK"
-    assert chunks(cf.client, "g") == pairs
-    assert all(cf.mexists("g", *items(1000)))
+    assert dump_chunks(cf.client, "g") == pairs
+    assert all(cf.mexists("g", *generate_items(1000)))
     assert list(cf.scandump("f", pairs[-1][0] + 1)) == [0, None]
-    with refused("changed during the dump"):
+    with assert_rejected("changed during the dump"):
         cf.scandump("f", 10 * pairs[0][0])
 
 
@@ -59,124 +59,128 @@ def test_a_dump_opens_with_cuckoo_load(file, library, tmp_path):
     (tmp_path / "f").write_bytes(file)
     handle = ctypes.c_void_p()
     assert library.cuckoo_load(bytes(tmp_path / "f"), ctypes.c_uint64(0), ctypes.byref(handle)) == 0
-    assert all(library.cuckoo_contains(handle, *as_key(item)) for item in items(1000))
+    assert all(
+        library.cuckoo_contains(handle, *to_key_arguments(item)) for item in generate_items(1000)
+    )
     library.cuckoo_free(handle)
 
 
-def test_a_filter_built_offline_loads_and_comes_back_unchanged(client, library, tmp_path):
+def test_a_file_from_cuckoo_save_round_trips_unchanged(client, library, tmp_path):
     handle = ctypes.c_void_p()
     assert (
         library.cuckoo_new(ctypes.c_uint64(900), ctypes.c_double(0.001), ctypes.byref(handle)) == 0
     )
-    assert not any(library.cuckoo_add(handle, *as_key(item)) for item in items(900))
+    assert not any(
+        library.cuckoo_add(handle, *to_key_arguments(item)) for item in generate_items(900)
+    )
     assert library.cuckoo_set_user_data(handle, ctypes.c_uint64(42)) == 0
     assert library.cuckoo_save(handle, bytes(tmp_path / "f")) == 0
     library.cuckoo_free(handle)
     file = (tmp_path / "f").read_bytes()
-    load(client, "f", file)
-    assert count_found(client, "f", items(900)) == 900
-    assert dump(client, "f") == file
+    load_chunk(client, "f", file)
+    assert count_found(client, "f", generate_items(900)) == 900
+    assert dump_filter(client, "f") == file
     assert client.cf().info("f").expansionRate == 0
 
 
-def test_golden_files_load_however_they_are_cut(client):
-    files = [path.read_bytes() for path in GOLDEN.rglob("*.cuckoo")]
+def test_golden_files_load_in_small_chunks(client):
+    files = [path.read_bytes() for path in GOLDEN_DIRECTORY.rglob("*.cuckoo")]
     assert files
     for file in files:
         cuts = [0, *range(HEADER_BYTES, len(file), 333), len(file) - 1, len(file)]
         for start, end in zip(cuts, cuts[1:], strict=False):
-            load(client, "f", file, start, end)
-        assert dump(client, "f") == file
+            load_chunk(client, "f", file, start, end)
+        assert dump_filter(client, "f") == file
 
 
 def test_an_empty_filter_is_dumped_only_on_request(cf):
-    reserve(cf.client, "f", 1000)
+    reserve_filter(cf.client, "f", 1000)
     assert list(cf.scandump("f", 0)) == [0, None]
-    load(cf.client, "g", dump(cf.client, "f"))
-    assert info(cf.client, "g")["Capacity"] == 1000
+    load_chunk(cf.client, "g", dump_filter(cf.client, "f"))
+    assert get_info(cf.client, "g")["Capacity"] == 1000
 
 
 def test_the_previous_filter_serves_until_the_last_chunk(client, file):
     cf = client.cf()
     cf.add("f", "old")
     client.expire("f", 1000)
-    load(client, "f", file, 0, 500)
+    load_chunk(client, "f", file, 0, 500)
     client.copy("f", "copied")
     client.restore("restored", 0, client.dump("f"))
     for key in ("f", "copied", "restored"):
         assert cf.add(key, "during") == 1
         assert cf.mexists(key, "old", "during") == [1, 1]
-        load(client, key, file, 500)
-        assert dump(client, key) == file
+        load_chunk(client, key, file, 500)
+        assert dump_filter(client, key) == file
     assert client.ttl("f") > 0
 
 
-@pytest.mark.parametrize("ending", ["checksum", "abort"])
-def test_a_failed_load_leaves_the_previous_filter_and_frees_its_chunks(start, ending):
-    primary, replica = start(*AOF, tcp=True), start()
+@pytest.mark.parametrize("failure_kind", ["checksum", "abort"])
+def test_a_failed_load_leaves_the_previous_filter_and_frees_its_chunks(start_server, failure_kind):
+    primary, replica = start_server(*AOF_OPTIONS, tcp=True), start_server()
     client = primary.client
-    replica.follow(primary)
+    replica.replicate_from(primary)
     client.cf().insert("source", ["new"], capacity=10_000)
     client.cf().add("f", "old")
-    file, expected = dump(client, "source"), state(client)
-    load(client, "f", file, 0, 5000)
+    file, expected = dump_filter(client, "source"), take_snapshot(client)
+    load_chunk(client, "f", file, 0, 5000)
     assert client.cf().info("f").size > expected[b"f"][1]["size"] + 5000
-    if ending == "abort":
+    if failure_kind == "abort":
         assert client.execute_command("CF.LOADCHUNK", "f", "ABORT") == b"OK"
     else:
-        with refused("table is damaged"):
-            load(client, "f", file[:-20] + b"\xff" * 20, 5000)
-    assert state(client) == expected
-    replica.catch_up(primary)
-    assert state(replica.client) == expected
+        with assert_rejected("table is damaged"):
+            load_chunk(client, "f", file[:-20] + b"\xff" * 20, 5000)
+    assert take_snapshot(client) == expected
+    replica.wait_for_replication(primary)
+    assert take_snapshot(replica.client) == expected
     primary.restart()
-    assert state(client) == expected
+    assert take_snapshot(client) == expected
 
 
 def test_aborting_a_load_into_a_new_key_deletes_the_key(client, file):
-    load(client, "f", file, 0, 500)
+    load_chunk(client, "f", file, 0, 500)
     assert client.execute_command("CF.LOADCHUNK", "f", "ABORT") == b"OK"
     assert client.keys() == [b"source"]
     for key in ("f", "source"):
-        with refused("no load is in progress"):
+        with assert_rejected("no load is in progress"):
             client.execute_command("CF.LOADCHUNK", key, "ABORT")
 
 
-def test_a_half_loaded_filter_never_says_no(client, file):
+def test_a_partly_loaded_filter_rejects_commands(client, file):
     cf = client.cf()
-    load(client, "f", file, 0, 500)
+    load_chunk(client, "f", file, 0, 500)
     client.expire("f", 1000)
     client.copy("f", "copied")
     client.restore("restored", 0, client.dump("f"))
     for key in ("f", "copied", "restored"):
         for call in (cf.exists, cf.mexists, cf.count, cf.add, cf.addnx, cf.delete, cf.scandump):
-            with refused("partly loaded"):
+            with assert_rejected("partly loaded"):
                 call(key, 0)
         for call in (cf.insert, cf.insertnx):
-            with refused("partly loaded"):
+            with assert_rejected("partly loaded"):
                 call(key, ["a"])
-        load(client, key, file, 500)
-        assert dump(client, key) == file
+        load_chunk(client, key, file, 500)
+        assert dump_filter(client, key) == file
     assert client.ttl("f") > 0
 
 
-def test_a_refused_chunk_changes_nothing(client, file):
-    with refused("no load is in progress"):
-        load(client, "f", file, 500)
-    load(client, "f", file, 0, 500)
+def test_a_rejected_chunk_does_not_modify_the_upload(client, file):
+    with assert_rejected("no load is in progress"):
+        load_chunk(client, "f", file, 500)
+    load_chunk(client, "f", file, 0, 500)
     for message, arguments in [
         ("starts at byte 500", (file, 501)),
         ("starts at byte 500", (file, 499)),
         ("past the end", (file + b"x", 500)),
         ("table is damaged", (file[:-20] + b"\xff" * 20, 500)),
     ]:
-        with refused(message):
-            load(client, "f", *arguments)
-    load(client, "f", file, 500)
-    assert dump(client, "f") == file
+        with assert_rejected(message):
+            load_chunk(client, "f", *arguments)
+    load_chunk(client, "f", file, 500)
+    assert dump_filter(client, "f") == file
 
 
-def test_a_bad_first_chunk_leaves_the_old_filter(client, file):
+def test_an_invalid_first_chunk_preserves_the_existing_filter(client, file):
     for message, chunk in [
         ("empty", b""),
         ("magic", b"\x01" + b"\0" * 200),
@@ -185,24 +189,24 @@ def test_a_bad_first_chunk_leaves_the_old_filter(client, file):
         ("table is damaged", file[:-20] + b"\xff" * 20),
         ("past the end", file + b"x"),
     ]:
-        with refused(message):
-            load(client, "f", chunk)
+        with assert_rejected(message):
+            load_chunk(client, "f", chunk)
         is_file = chunk.startswith(file[:8])
-        with refused(message if is_file else "^Couldn't load chunk!$"):
-            load(client, "source", chunk)
-    with refused("^Couldn't load chunk!$"):
-        load(client, "source", file, 500)
-    assert dump(client, "source") == file
+        with assert_rejected(message if is_file else "^Couldn't load chunk!$"):
+            load_chunk(client, "source", chunk)
+    with assert_rejected("^Couldn't load chunk!$"):
+        load_chunk(client, "source", file, 500)
+    assert dump_filter(client, "source") == file
 
 
 def test_a_dump_that_spans_a_write_does_not_load(client):
     cf = client.cf()
-    reserve(client, "f", 3_000_000)
+    reserve_filter(client, "f", 3_000_000)
     cf.add("f", "a")
     first = cf.scandump("f", 0)
-    insert(client, "f", items(1000))
+    insert_items(client, "f", generate_items(1000))
     cf.loadchunk("g", *first)
-    with refused("table is damaged"):
+    with assert_rejected("table is damaged"):
         cf.loadchunk("g", *cf.scandump("f", first[0]))
-    with refused("partly loaded"):
+    with assert_rejected("partly loaded"):
         cf.exists("g", "item:0")

@@ -5,19 +5,19 @@ import redis
 import xxhash
 
 from filters import (
-    AOF,
+    AOF_OPTIONS,
     HOUR_MS,
     append_to_aof,
-    assert_none_lost,
+    assert_all_found,
+    assert_rejected,
     count_found,
-    dump,
-    info,
-    insert,
-    items,
-    load,
-    refused,
-    reserve,
-    state,
+    dump_filter,
+    generate_items,
+    get_info,
+    insert_items,
+    load_chunk,
+    reserve_filter,
+    take_snapshot,
 )
 from servers import wait_until
 
@@ -40,10 +40,10 @@ def replace_time(file, time_ms):
 
 
 @pytest.fixture
-def aged_server(start):
+def server_with_old_items(start_server):
     """Has a filter "f" with a TTL of an hour, whose items were added in the past."""
-    server = start(*AOF, tcp=True)
-    reserve(server.client, "f", 1000, "TTL", HOUR_MS, "ERRORRATE", 1e-6)
+    server = start_server(*AOF_OPTIONS, tcp=True)
+    reserve_filter(server.client, "f", 1000, "TTL", HOUR_MS, "ERRORRATE", 1e-6)
     now_ms = read_server_time_ms(server.client)
     append_to_aof(
         server,
@@ -57,8 +57,8 @@ def aged_server(start):
     return server
 
 
-def test_an_item_lives_for_its_ttl_from_its_last_add(aged_server):
-    cf = aged_server.client.cf()
+def test_an_item_expires_one_ttl_after_its_last_add(server_with_old_items):
+    cf = server_with_old_items.client.cf()
     expected = {"expired": 0, "short": 0, "live": 1, "extended": 1}
     assert cf.mexists("f", *expected) == list(expected.values())
     assert cf.mexists("f", *list(expected) * 50) == list(expected.values()) * 50
@@ -68,10 +68,10 @@ def test_an_item_lives_for_its_ttl_from_its_last_add(aged_server):
     assert cf.mexists("f", *expected) == [1] * 4
 
 
-def test_lookups_and_skipped_adds_change_nothing(aged_server):
-    client, cf = aged_server.client, aged_server.client.cf()
-    [aof] = aged_server.directory.glob("appendonlydir/*.incr.aof")
-    expected, aof_bytes = state(client), aof.stat().st_size
+def test_lookups_and_skipped_adds_change_nothing(server_with_old_items):
+    client, cf = server_with_old_items.client, server_with_old_items.client.cf()
+    [aof] = server_with_old_items.directory.glob("appendonlydir/*.incr.aof")
+    expected, aof_bytes = take_snapshot(client), aof.stat().st_size
     for call in (cf.exists, cf.mexists, cf.count):
         call("f", "expired")
     assert [cf.addnx("f", "live"), cf.insertnx("f", ["live", "extended"])] == [0, [0, 0]]
@@ -79,8 +79,10 @@ def test_lookups_and_skipped_adds_change_nothing(aged_server):
     client.execute_command("DEBUG", "RELOAD")
     client.copy("f", "copied")
     client.restore("restored", 0, client.dump("f"))
-    load(client, "loaded", dump(client, "f"))
-    assert state(client) == dict.fromkeys([b"f", b"copied", b"restored", b"loaded"], expected[b"f"])
+    load_chunk(client, "loaded", dump_filter(client, "f"))
+    assert take_snapshot(client) == dict.fromkeys(
+        [b"f", b"copied", b"restored", b"loaded"], expected[b"f"]
+    )
     assert b"CF.SWEEP" not in aof.read_bytes()[aof_bytes:]
 
 
@@ -96,100 +98,105 @@ def test_lookups_and_skipped_adds_change_nothing(aged_server):
         ("CF.INSERTNX f ITEMS live new", 3),
     ],
 )
-def test_every_sweep_is_replicated(start, aged_server, command, item_count):
-    client, replica = aged_server.client, start()
-    replica.follow(aged_server)
+def test_every_sweep_is_replicated(start_server, server_with_old_items, command, item_count):
+    client, replica = server_with_old_items.client, start_server()
+    replica.replicate_from(server_with_old_items)
     client.copy("f", "other")
     assert replica.client.cf().mexists("f", "expired", "live") == [0, 1]
-    assert info(client, "f")["Number of items inserted"] == 4
+    assert get_info(client, "f")["Number of items inserted"] == 4
     client.execute_command(*command.split())
-    assert info(client, "f")["Number of items inserted"] == item_count
-    expected = state(client)
-    replica.catch_up(aged_server)
-    assert state(replica.client) == expected
-    aged_server.restart()
-    assert state(client) == expected
+    assert get_info(client, "f")["Number of items inserted"] == item_count
+    expected = take_snapshot(client)
+    replica.wait_for_replication(server_with_old_items)
+    assert take_snapshot(replica.client) == expected
+    server_with_old_items.restart()
+    assert take_snapshot(client) == expected
 
 
-def test_sweep_counts_the_expired_items_and_never_passes_the_clock(aged_server):
-    client = aged_server.client
+def test_sweep_counts_the_expired_items_and_never_passes_the_clock(server_with_old_items):
+    client = server_with_old_items.client
     assert client.execute_command("CF.SWEEP", "f", 1) == 0
     assert client.execute_command("CF.SWEEP", "f", 2**62) == 2
     assert client.cf().mexists("f", "live", "extended") == [1, 1]
 
 
-def test_replicas_and_the_aof_match_across_many_ticks(start):
-    primary, replica = start(*AOF, tcp=True), start()
+def test_replicas_and_the_aof_match_across_many_ticks(start_server):
+    primary, replica = start_server(*AOF_OPTIONS, tcp=True), start_server()
     client = primary.client
-    replica.follow(primary)
-    reserve(client, "growing", 100, "TTL", 30)
-    reserve(client, "full", 100, "TTL", 30, "EXPANSION", 0)
+    replica.replicate_from(primary)
+    reserve_filter(client, "growing", 100, "TTL", 30)
+    reserve_filter(client, "full", 100, "TTL", 30, "EXPANSION", 0)
     for step in range(60):
         for key in ("growing", "full"):
-            batch = items(300, step)
+            batch = generate_items(300, step)
             client.execute_command("CF.INSERT", key, "TTL", 1 + step % 30, "ITEMS", *batch[:200])
             client.cf().insertnx(key, batch[100:])
             if step % 20 == 19:
                 client.execute_command("CF.COMPACT", key)
         wait_for_next_millisecond(client)
-    expected = state(client)
+    expected = take_snapshot(client)
     for server in (primary, replica):
         wait_until(
-            lambda it=server: count_found(it.client, "growing", items(300, 59)) == 0, "expiry"
+            lambda server=server: (
+                count_found(server.client, "growing", generate_items(300, 59)) == 0
+            ),
+            "expiry",
         )
-    replica.catch_up(primary)
-    assert state(replica.client) == state(client) == expected
+    replica.wait_for_replication(primary)
+    assert take_snapshot(replica.client) == take_snapshot(client) == expected
     primary.restart()
-    assert state(client) == expected
+    assert take_snapshot(client) == expected
 
 
 @pytest.mark.parametrize("command", ["CF.ADD f new", "CF.INSERT f ITEMS new"])
-def test_the_sweep_of_a_rejected_add_is_replicated(start, command):
-    primary, replica = start(tcp=True), start()
+def test_the_sweep_of_a_rejected_add_is_replicated(start_server, command):
+    primary, replica = start_server(tcp=True), start_server()
     client = primary.client
-    replica.follow(primary)
-    reserve(client, "f", 100, "TTL", HOUR_MS, "EXPANSION", 0, "ERRORRATE", 1e-6)
-    insert(client, "f", items(2000))
+    replica.replicate_from(primary)
+    reserve_filter(client, "f", 100, "TTL", HOUR_MS, "EXPANSION", 0, "ERRORRATE", 1e-6)
+    insert_items(client, "f", generate_items(2000))
     # The file's time is several ticks after its last sweep, and ahead of the clock.
-    file = replace_time(dump(client, "f"), read_server_time_ms(client) + 30 * MINUTE_MS)
-    load(client, "f", file)
+    file = replace_time(dump_filter(client, "f"), read_server_time_ms(client) + 30 * MINUTE_MS)
+    load_chunk(client, "f", file)
     [reply] = client.pipeline().execute_command(*command.split()).execute(raise_on_error=False)
     assert reply == [-1] or isinstance(reply, redis.ResponseError)
-    replica.catch_up(primary)
-    assert dump(replica.client, "f") == dump(client, "f") != file
+    replica.wait_for_replication(primary)
+    assert dump_filter(replica.client, "f") == dump_filter(client, "f") != file
 
 
-def test_a_merge_keeps_each_later_expiry(aged_server):
-    client = aged_server.client
-    reserve(client, "recent", 1000, "TTL", HOUR_MS, "ERRORRATE", 1e-6)
-    insert(client, "recent", ["short"])
+def test_a_merge_keeps_each_later_expiry(server_with_old_items):
+    client = server_with_old_items.client
+    reserve_filter(client, "recent", 1000, "TTL", HOUR_MS, "ERRORRATE", 1e-6)
+    insert_items(client, "recent", ["short"])
     client.execute_command("CF.MERGE", "all", "f", "recent")
     assert client.cf().mexists("all", "expired", "short", "live") == [0, 1, 1]
-    assert info(client, "all")["Number of items inserted"] == 3
+    assert get_info(client, "all")["Number of items inserted"] == 3
 
 
-def test_a_merge_rejects_a_source_from_the_future(client):
-    reserve(client, "f", 1000, "TTL", HOUR_MS)
-    insert(client, "f", ["a"])
-    load(
-        client, "future", replace_time(dump(client, "f"), read_server_time_ms(client) + 2 * HOUR_MS)
+def test_a_merge_rejects_a_source_whose_time_is_ahead_of_the_clock(client):
+    reserve_filter(client, "f", 1000, "TTL", HOUR_MS)
+    insert_items(client, "f", ["a"])
+    load_chunk(
+        client,
+        "future",
+        replace_time(dump_filter(client, "f"), read_server_time_ms(client) + 2 * HOUR_MS),
     )
-    with refused("ahead of the system clock"):
+    with assert_rejected("ahead of the system clock"):
         client.execute_command("CF.MERGE", "f", "future")
-    assert_none_lost(client, {"f": ["a"]})
+    assert_all_found(client, {"f": ["a"]})
 
 
 def test_a_ttl_on_an_insert_creates_an_expiring_filter(client):
     assert client.execute_command("CF.INSERT", "f", "TTL", HOUR_MS, "ITEMS", "a", "a") == [1, 1]
-    assert (info(client, "f")["TTL"], client.cf().count("f", "a")) == (HOUR_MS, 1)
+    assert (get_info(client, "f")["TTL"], client.cf().count("f", "a")) == (HOUR_MS, 1)
     assert client.ttl("f") == -1
 
 
 def test_unsupported_commands_change_nothing(client):
-    reserve(client, "expiring", 1000, "TTL", HOUR_MS)
-    reserve(client, "plain", 1000)
-    insert(client, "expiring", ["a"])
-    expected = state(client)
+    reserve_filter(client, "expiring", 1000, "TTL", HOUR_MS)
+    reserve_filter(client, "plain", 1000)
+    insert_items(client, "expiring", ["a"])
+    expected = take_snapshot(client)
     for command, message in [
         ("CF.DEL expiring a", f"cannot be deleted from a filter with TTL {HOUR_MS}"),
         (f"CF.INSERT expiring TTL {HOUR_MS + 1} ITEMS b", f"TTL must be .* from 1 to {HOUR_MS}"),
@@ -197,6 +204,6 @@ def test_unsupported_commands_change_nothing(client):
         ("CF.SWEEP plain", "items do not expire"),
         ("CF.MERGE plain expiring", "differ in ttl_ms"),
     ]:
-        with refused(message):
+        with assert_rejected(message):
             client.execute_command(*command.split())
-    assert state(client) == expected
+    assert take_snapshot(client) == expected

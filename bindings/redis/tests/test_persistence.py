@@ -7,74 +7,76 @@ import pytest
 import redis
 
 from filters import (
-    AOF,
+    AOF_OPTIONS,
     append_to_aof,
-    assert_none_lost,
+    assert_all_found,
+    assert_rejected,
     count_found,
-    dump,
-    fill_with_every_kind,
-    insert,
-    items,
-    load,
-    refused,
-    reserve,
-    state,
+    create_filters_of_every_kind,
+    dump_filter,
+    generate_items,
+    insert_items,
+    load_chunk,
+    reserve_filter,
+    take_snapshot,
 )
 from servers import wait_until
 
-# Each way to keep data: the server's options, and the step that writes the file.
-KEEPING = {
+# The server options of each persistence method, and the function that writes its file.
+PERSISTENCE_METHODS = {
     "RDB": ((), lambda server: server.client.save()),
-    "AOF": (AOF, lambda server: None),
-    "AOF rewritten as RDB": (AOF, lambda server: server.rewrite_aof()),
+    "AOF": (AOF_OPTIONS, lambda server: None),
+    "AOF rewritten as RDB": (AOF_OPTIONS, lambda server: server.rewrite_aof()),
     "AOF rewritten as commands": (
-        (*AOF, "--aof-use-rdb-preamble", "no"),
+        (*AOF_OPTIONS, "--aof-use-rdb-preamble", "no"),
         lambda server: server.rewrite_aof(),
     ),
 }
-each_way = pytest.mark.parametrize(("options", "write"), KEEPING.values(), ids=KEEPING)
+parametrize_persistence = pytest.mark.parametrize(
+    ("options", "persist"), PERSISTENCE_METHODS.values(), ids=PERSISTENCE_METHODS
+)
 
 
-@each_way
-def test_a_restart_brings_back_the_same_filters(start, options, write):
-    server = start(*options)
-    kept = fill_with_every_kind(server.client)
-    before = state(server.client)
-    write(server)
+@parametrize_persistence
+def test_a_restart_restores_identical_filters(start_server, options, persist):
+    server = start_server(*options)
+    expected_items = create_filters_of_every_kind(server.client)
+    expected = take_snapshot(server.client)
+    persist(server)
     server.restart("--cuckoo.default-capacity", 5)
-    assert state(server.client) == before
-    assert_none_lost(server.client, kept)
+    assert take_snapshot(server.client) == expected
+    assert_all_found(server.client, expected_items)
 
 
-@each_way
-def test_a_load_goes_on_after_a_restart(start, options, write):
-    server = start(*options)
+@parametrize_persistence
+def test_a_chunked_load_resumes_after_a_restart(start_server, options, persist):
+    server = start_server(*options)
     server.client.cf().insert("source", ["a"], capacity=500_000)
-    file = dump(server.client, "source")
+    file = dump_filter(server.client, "source")
     server.client.cf().add("replaced", "old")
     for key in ("f", "replaced"):
-        load(server.client, key, file, 0, 600_000)
-    write(server)
+        load_chunk(server.client, key, file, 0, 600_000)
+    persist(server)
     server.restart()
-    with refused("partly loaded"):
+    with assert_rejected("partly loaded"):
         server.client.cf().exists("f", "a")
     assert server.client.cf().mexists("replaced", "old", "a") == [1, 0]
     for key in ("f", "replaced"):
-        load(server.client, key, file, 600_000)
-        assert dump(server.client, key) == file
+        load_chunk(server.client, key, file, 600_000)
+        assert dump_filter(server.client, key) == file
 
 
-@each_way
-def test_a_lower_limit_does_not_stop_a_restart(start, options, write):
-    server = start(*options)
+@parametrize_persistence
+def test_a_lower_size_limit_does_not_prevent_a_restart(start_server, options, persist):
+    server = start_server(*options)
     server.client.cf().insert("f", ["a"], capacity=2_000_000)
-    write(server)
+    persist(server)
     server.restart("--cuckoo.max-filter-size", "1mb")
     assert server.client.cf().exists("f", "a")
 
 
-def test_kill_9_loses_no_acknowledged_item(start):
-    server, acknowledged = start(*AOF), []
+def test_sigkill_loses_no_acknowledged_item(start_server):
+    server, acknowledged = start_server(*AOF_OPTIONS), []
 
     def write_until_killed(cf):
         try:
@@ -87,14 +89,14 @@ def test_kill_9_loses_no_acknowledged_item(start):
         except redis.ConnectionError:
             pass
 
-    reserve(server.client, "f", 1000, "EXPANSION", 1024)
+    reserve_filter(server.client, "f", 1000, "EXPANSION", 1024)
     with server.connect() as connection:
         writer = threading.Thread(target=write_until_killed, args=[connection.cf()])
         writer.start()
-        wait_until(lambda: len(acknowledged) > 3000, "some growth")
+        wait_until(lambda: len(acknowledged) > 3000, "the filter to grow")
         server.rewrite_aof()
-        goal = len(acknowledged) + 3000
-        wait_until(lambda: len(acknowledged) > goal, "writes after the rewrite")
+        target_count = len(acknowledged) + 3000
+        wait_until(lambda: len(acknowledged) > target_count, "writes after the rewrite")
         server.kill()
         writer.join()
     server.restart()
@@ -102,38 +104,38 @@ def test_kill_9_loses_no_acknowledged_item(start):
 
 
 @pytest.mark.parametrize(
-    "write_that_fails",
+    "failing_command",
     ["CF.ADD f a", "CF.ADDNX f a", "CF.INSERT f ITEMS a", "CF.INSERTNX f ITEMS a"]
     + ["CF.MERGE f missing", "CF.SWEEP f 1"],
 )
-def test_a_write_that_cannot_be_replayed_stops_the_filter_answering(start, write_that_fails):
-    server = start(*AOF, "--aof-use-rdb-preamble", "no")
+def test_a_failed_replay_marks_the_filter_as_diverged(start_server, failing_command):
+    server = start_server(*AOF_OPTIONS, "--aof-use-rdb-preamble", "no")
     client = server.client
-    reserve(client, "f", 100, "EXPANSION", 0, "ERRORRATE", 1e-6)
-    stored = insert(client, "f", items(2000))
+    reserve_filter(client, "f", 100, "EXPANSION", 0, "ERRORRATE", 1e-6)
+    stored = insert_items(client, "f", generate_items(2000))
     assert len(stored) == 4 * client.cf().info("f").bucketNum, "every slot is used"
-    file = dump(client, "f")
-    append_to_aof(server, write_that_fails)
-    for keep in (server.rewrite_aof, lambda: client.execute_command("DEBUG", "RELOAD")):
+    file = dump_filter(client, "f")
+    append_to_aof(server, failing_command)
+    for persist in (server.rewrite_aof, lambda: client.execute_command("DEBUG", "RELOAD")):
         server.restart()
-        keep()
-        with refused("missed a write"):
+        persist()
+        with assert_rejected("missed a write"):
             client.cf().exists("f", "z")
-    assert "a filter now refuses commands" in server.log()
-    load(client, "f", file)
-    assert_none_lost(client, {"f": stored})
+    assert "a filter now refuses commands" in server.read_log()
+    load_chunk(client, "f", file)
+    assert_all_found(client, {"f": stored})
 
 
 def test_copies_are_equal_and_independent(client):
-    def digest(key):
+    def get_digest(key):
         return client.execute_command("DEBUG", "DIGEST-VALUE", key)
 
     cf = client.cf()
     cf.add("f", "a")
     client.copy("f", "copied")
     client.restore("restored", 0, client.dump("f"))
-    assert digest("f") == digest("copied") == digest("restored")
+    assert get_digest("f") == get_digest("copied") == get_digest("restored")
     cf.delete("f", "a")
-    assert digest("f") != digest("copied")
+    assert get_digest("f") != get_digest("copied")
     assert [cf.exists(key, "a") for key in ("f", "copied", "restored")] == [0, 1, 1]
     assert client.type("f") == b"cuckoo-cf"

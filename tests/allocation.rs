@@ -1,4 +1,4 @@
-//! Fails each allocation of a call in turn, and measures what hostile input can make it allocate.
+//! Fails each allocation of a call in turn, and measures the allocations caused by forged input.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -8,8 +8,8 @@ use cuckoo::{Builder, Error, Filter, Options, Refusal};
 use twox_hash::XxHash3_64;
 
 thread_local! {
-    static ALLOWED: Cell<usize> = const { Cell::new(usize::MAX) };
-    static LARGEST: Cell<usize> = const { Cell::new(0) };
+    static REMAINING_ALLOCATIONS: Cell<usize> = const { Cell::new(usize::MAX) };
+    static MAX_ALLOCATION_SIZE: Cell<usize> = const { Cell::new(0) };
 }
 
 struct FailingAllocator;
@@ -17,35 +17,35 @@ struct FailingAllocator;
 // SAFETY: it forwards to the system's allocator, or reports failure.
 unsafe impl GlobalAlloc for FailingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LARGEST.set(LARGEST.get().max(layout.size()));
-        match ALLOWED.replace(ALLOWED.get().saturating_sub(1)) {
+        MAX_ALLOCATION_SIZE.set(MAX_ALLOCATION_SIZE.get().max(layout.size()));
+        match REMAINING_ALLOCATIONS.replace(REMAINING_ALLOCATIONS.get().saturating_sub(1)) {
             0 => std::ptr::null_mut(),
             // SAFETY: the caller's layout.
             _ => unsafe { System.alloc(layout) },
         }
     }
 
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: `alloc` got this block from the system.
-        unsafe { System.dealloc(block, layout) }
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: `alloc` obtained `pointer` from the system allocator.
+        unsafe { System.dealloc(pointer, layout) }
     }
 }
 
 #[global_allocator]
 static ALLOCATOR: FailingAllocator = FailingAllocator;
 
-/// Allows `call` no allocation, then one, and so on until it succeeds.
+/// Runs `call` with an allocation limit of 0, 1, 2 and so on, until it succeeds.
 fn fail_each_allocation<S>(
     state: &mut S,
     call: impl Fn(&mut S) -> Result<(), Error>,
     is_unchanged: impl Fn(&S) -> bool,
 ) {
-    for allowed in 0.. {
-        ALLOWED.set(allowed);
-        let outcome = call(state);
-        ALLOWED.set(usize::MAX);
-        match outcome {
-            Ok(()) => return assert!(allowed > 0),
+    for allocation_limit in 0.. {
+        REMAINING_ALLOCATIONS.set(allocation_limit);
+        let result = call(state);
+        REMAINING_ALLOCATIONS.set(usize::MAX);
+        match result {
+            Ok(()) => return assert!(allocation_limit > 0),
             Err(Error::OutOfMemory { .. }) => {
                 assert!(is_unchanged(state))
             }
@@ -54,7 +54,7 @@ fn fail_each_allocation<S>(
     }
 }
 
-fn options() -> Options {
+fn create_options() -> Options {
     let seed = 1.try_into().ok();
     Options {
         capacity: 960,
@@ -67,7 +67,7 @@ fn options() -> Options {
 
 /// Returns a filter that grows at its next add.
 fn create_full_filter() -> Filter {
-    let mut filter = Filter::with_options(&options()).unwrap();
+    let mut filter = Filter::with_options(&create_options()).unwrap();
     filter.add_many(&(0..960).collect::<Vec<u64>>(), None).unwrap();
     filter
 }
@@ -79,12 +79,12 @@ fn create_counting_filter() -> Filter {
 }
 
 #[test]
-fn making_a_filter_reports_each_failed_allocation() {
+fn each_constructor_reports_each_failed_allocation() {
     let (filter, keys) = (create_counting_filter(), (0..960).collect::<Vec<u64>>());
     let bytes = filter.to_bytes().unwrap();
-    let makers: [&dyn Fn() -> Result<Filter, Error>; _] = [
-        &|| Filter::with_options(&options()),
-        &|| Filter::from_keys(&options(), &keys),
+    let constructors: [&dyn Fn() -> Result<Filter, Error>; _] = [
+        &|| Filter::with_options(&create_options()),
+        &|| Filter::from_keys(&create_options(), &keys),
         &|| filter.try_clone(),
         &|| filter.new_like(),
         &|| Filter::from_bytes(&filter.to_bytes()?),
@@ -93,8 +93,8 @@ fn making_a_filter_reports_each_failed_allocation() {
         #[cfg(unix)]
         &|| Filter::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden/grown.cuckoo")),
     ];
-    for make in makers {
-        fail_each_allocation(&mut (), |()| make()?.into_sync().map(drop), |()| true);
+    for construct in constructors {
+        fail_each_allocation(&mut (), |()| construct()?.into_sync().map(drop), |()| true);
     }
 }
 
@@ -102,22 +102,22 @@ fn making_a_filter_reports_each_failed_allocation() {
 fn a_partitioned_build_reports_each_failed_allocation() {
     // Few distinct keys keep each attempt short, and make the builder compact its segments.
     let keys: Vec<u64> = (0..1_100_000).map(|index| index % 500).collect();
-    let options = Options { thread_count: 2.try_into().ok(), ..options() };
+    let options = Options { thread_count: 2.try_into().ok(), ..create_options() };
     let expected = Filter::from_keys(&options, &keys).unwrap().to_bytes().unwrap();
     // Every partition allocates, so this samples the allocations after the first ones.
-    for allowed in (0..16).chain((16..).step_by(61)) {
+    for allocation_limit in (0..16).chain((16..).step_by(61)) {
         let mut builder = Builder::new(&options).unwrap();
-        ALLOWED.set(allowed);
+        REMAINING_ALLOCATIONS.set(allocation_limit);
         let add_result = builder.add_many(&keys);
-        let remaining = ALLOWED.replace(usize::MAX);
+        let remaining = REMAINING_ALLOCATIONS.replace(usize::MAX);
         if let Err(error) = &add_result {
             assert!(matches!(error, Error::OutOfMemory { .. }));
             builder.add_many(&keys).unwrap();
         } else {
-            ALLOWED.set(remaining);
+            REMAINING_ALLOCATIONS.set(remaining);
         }
         let build_result = builder.build();
-        ALLOWED.set(usize::MAX);
+        REMAINING_ALLOCATIONS.set(usize::MAX);
         match build_result {
             Ok(filter) => assert!(filter.to_bytes().unwrap() == expected),
             Err(Error::OutOfMemory { .. }) => continue,
@@ -131,18 +131,18 @@ fn a_partitioned_build_reports_each_failed_allocation() {
 
 #[cfg(unix)]
 #[test]
-fn paths_of_any_length_need_no_memory() {
+fn paths_of_any_length_need_no_allocation() {
     let (directory, filter) = (tempfile::tempdir().unwrap(), create_counting_filter());
     let link = directory.path().join("./".repeat(1000)).join("link");
     std::os::unix::fs::symlink("real", &link).unwrap();
     let (too_long, socket) = (link.join("./".repeat(2000)), directory.path().join("socket"));
     std::os::unix::net::UnixListener::bind(&socket).unwrap();
-    ALLOWED.set(0);
+    REMAINING_ALLOCATIONS.set(0);
     let saves = [filter.save(&link), filter.save(&link)];
-    // SAFETY: nothing else knows of the file.
+    // SAFETY: nothing else writes to the file.
     let mapped = unsafe { cuckoo::FilterView::map(&link, cuckoo::Verify::All) };
     let failures = (filter.save(&too_long), filter.save(&socket), Filter::load(&link));
-    ALLOWED.set(usize::MAX);
+    REMAINING_ALLOCATIONS.set(usize::MAX);
     assert!(saves.iter().all(Result::is_ok) && mapped.unwrap() == filter);
     assert!(matches!(
         failures,
@@ -151,12 +151,12 @@ fn paths_of_any_length_need_no_memory() {
 }
 
 #[test]
-fn a_change_that_runs_out_of_memory_changes_nothing() {
+fn a_write_that_runs_out_of_memory_leaves_the_filter_unchanged() {
     macro_rules! check {
         ($filter:expr) => {
             let (mut filter, other) = ($filter, create_full_filter());
             for step in 0..3 {
-                let before = filter.to_bytes().unwrap();
+                let original_bytes = filter.to_bytes().unwrap();
                 fail_each_allocation(
                     &mut filter,
                     |filter| match step {
@@ -164,7 +164,7 @@ fn a_change_that_runs_out_of_memory_changes_nothing() {
                         1 => filter.merge(&other),
                         _ => filter.shrink_to_fit(),
                     },
-                    |filter| filter.to_bytes().unwrap() == before,
+                    |filter| filter.to_bytes().unwrap() == original_bytes,
                 );
                 if step == 1 {
                     filter.remove_many(&(0..960).collect::<Vec<u64>>().repeat(2), None);
@@ -188,10 +188,10 @@ fn a_failed_counter_allocation_changes_nothing() {
                 (0..900).map(|index| index % 300).chain(300..960).chain(hot_key).chain(0..960)
             {
                 let original_bytes = filter.to_bytes().unwrap();
-                for allowed in 0.. {
-                    ALLOWED.set(allowed);
+                for allocation_limit in 0.. {
+                    REMAINING_ALLOCATIONS.set(allocation_limit);
                     let result = filter.add(key as u64);
-                    ALLOWED.set(usize::MAX);
+                    REMAINING_ALLOCATIONS.set(usize::MAX);
                     let Err(error) = result else { break };
                     assert!(
                         error == Refusal::OutOfMemory
@@ -203,74 +203,81 @@ fn a_failed_counter_allocation_changes_nothing() {
             assert!(failure_count > 50 && filter.count(0) >= 304);
 
             let keys: Vec<u64> = (0..960).collect();
-            ALLOWED.set(0);
+            REMAINING_ALLOCATIONS.set(0);
             let removed_counts = [filter.remove_many(&keys, None), filter.remove_many(&keys, None)];
-            ALLOWED.set(usize::MAX);
+            REMAINING_ALLOCATIONS.set(usize::MAX);
             assert_eq!(removed_counts, [960; 2]);
         };
     }
-    check!(Filter::with_options(&options()).unwrap());
-    check!(Filter::with_options(&options()).unwrap().into_sync().unwrap());
+    check!(Filter::with_options(&create_options()).unwrap());
+    check!(Filter::with_options(&create_options()).unwrap().into_sync().unwrap());
 }
 
 #[test]
-fn a_small_merge_does_not_copy_the_target_and_is_undone_on_failure() {
-    let options = Options { capacity: 1_000_000, max_capacity: None, ..options() };
+fn a_small_merge_does_not_copy_the_target_and_rolls_back_on_failure() {
+    let options = Options { capacity: 1_000_000, max_capacity: None, ..create_options() };
     let [mut target, mut source] = [(); 2].map(|()| Filter::with_options(&options).unwrap());
     target.add_many(&(0..1000).collect::<Vec<u64>>(), None).unwrap();
     source.add_many(&(0..3000).map(|index| 990 + index % 30).collect::<Vec<u64>>(), None).unwrap();
     let original = target.clone();
-    LARGEST.set(0);
+    MAX_ALLOCATION_SIZE.set(0);
     fail_each_allocation(&mut target, |target| target.merge(&source), |target| *target == original);
-    assert!(LARGEST.get() < 10_000 && target.len() == 4000 && target.count(999) == 101);
+    assert!(MAX_ALLOCATION_SIZE.get() < 10_000 && target.len() == 4000 && target.count(999) == 101);
 }
 
 #[test]
-fn a_long_search_without_memory_is_not_called_full() {
-    let options =
-        Options { max_capacity: None, load_factor: Some(0.97), capacity: 100_000, ..options() };
+fn an_extended_search_without_memory_reports_out_of_memory() {
+    let options = Options {
+        max_capacity: None,
+        load_factor: Some(0.97),
+        capacity: 100_000,
+        ..create_options()
+    };
     let (mut filter, keys) =
         (Filter::with_options(&options).unwrap(), (0..100_000).collect::<Vec<u64>>());
-    ALLOWED.set(0);
-    let outcome = filter.add_many(&keys, None);
-    ALLOWED.set(usize::MAX);
-    assert_eq!(outcome, Err(Refusal::OutOfMemory));
+    REMAINING_ALLOCATIONS.set(0);
+    let result = filter.add_many(&keys, None);
+    REMAINING_ALLOCATIONS.set(usize::MAX);
+    assert_eq!(result, Err(Refusal::OutOfMemory));
 }
 
 #[test]
 fn a_rejection_past_capacity_makes_no_extended_search() {
-    // At this load, most of the filters soon meet a key for which a short search is not enough.
-    let refused = (1..40).filter(|&seed| {
+    // At this load, the bounded eviction search soon fails in most of the filters.
+    let rejecting_seeds = (1..40).filter(|&seed| {
         let (capacity, load_factor, seed) = (20_000, Some(0.97), seed.try_into().ok());
         let options = Options { capacity, load_factor, seed, ..Options::default() };
         let keys: Vec<u64> = (0..capacity + 90).collect();
-        let (promised, extra) = keys.split_at(capacity as usize + 50);
+        let (initial_keys, extra_keys) = keys.split_at(capacity as usize + 50);
         let mut filter = Filter::with_options(&options).unwrap();
-        filter.add_many(promised, None).unwrap();
-        let mut twin = filter.clone();
-        ALLOWED.set(0);
-        let outcomes =
-            [filter.add_many(extra, None), extra.iter().try_for_each(|key| twin.add(key))];
-        ALLOWED.set(usize::MAX);
-        assert!(outcomes == [Ok(()); 2] || outcomes == [Err(Refusal::Full); 2]);
-        outcomes[0].is_err()
+        filter.add_many(initial_keys, None).unwrap();
+        let mut reference_filter = filter.clone();
+        REMAINING_ALLOCATIONS.set(0);
+        let results = [
+            filter.add_many(extra_keys, None),
+            extra_keys.iter().try_for_each(|key| reference_filter.add(key)),
+        ];
+        REMAINING_ALLOCATIONS.set(usize::MAX);
+        assert!(results == [Ok(()); 2] || results == [Err(Refusal::Full); 2]);
+        results[0].is_err()
     });
-    assert!(refused.count() > 10);
+    assert!(rejecting_seeds.count() > 10);
 }
 
 #[test]
-fn a_forged_size_allocates_no_more_than_twice_what_arrived() {
+fn a_forged_size_allocates_at_most_twice_the_input_size() {
     let mut bytes = create_full_filter().to_bytes().unwrap();
-    let buckets = 1u32 << 31;
-    bytes[12..16].copy_from_slice(&buckets.to_le_bytes());
-    let table_bytes = u64::from(buckets >> bytes[19]) * u64::from(bytes[17] + bytes[19]) / 2 + 16;
+    let bucket_count = 1u32 << 31;
+    bytes[12..16].copy_from_slice(&bucket_count.to_le_bytes());
+    let table_bytes =
+        u64::from(bucket_count >> bytes[19]) * u64::from(bytes[17] + bytes[19]) / 2 + 16;
     bytes[72..80].copy_from_slice(&table_bytes.to_le_bytes());
     let checksum = XxHash3_64::oneshot(&bytes[..120]);
     bytes[120..128].copy_from_slice(&checksum.to_le_bytes());
 
-    LARGEST.set(0);
+    MAX_ALLOCATION_SIZE.set(0);
     assert!(Filter::from_bytes(&bytes).unwrap_err().to_string().contains("truncated"));
-    assert!(LARGEST.get() < 1000);
+    assert!(MAX_ALLOCATION_SIZE.get() < 1000);
     assert!(Filter::read_from(&bytes[..]).unwrap_err().to_string().contains("truncated"));
-    assert!(LARGEST.get() <= 2 * bytes.len());
+    assert!(MAX_ALLOCATION_SIZE.get() <= 2 * bytes.len());
 }

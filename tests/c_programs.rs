@@ -9,7 +9,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-/// What Rust's standard library needs when it is linked statically.
+/// The libraries that Rust's standard library needs when it is linked statically.
 const SYSTEM_LIBRARIES: &[&str] = match cfg!(windows) {
     true => &["-lpthread", "-lntdll", "-luserenv", "-lws2_32", "-ldbghelp"],
     false => &["-lpthread", "-ldl", "-lm"],
@@ -21,8 +21,8 @@ const SHARED_LIBRARY: &str = std::cfg_select! {
 };
 const SEARCH_PATH_VARIABLE: &str = if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" };
 
-/// Returns whether the platform has `requirement`, and otherwise says that `test` is skipped.
-fn require(test: &str, requirement: &str) -> bool {
+/// Returns whether the platform has `requirement`, and otherwise reports that `test` is skipped.
+fn check_requirement(test: &str, requirement: &str) -> bool {
     let is_met = match requirement {
         "linux" => cfg!(target_os = "linux"),
         "unix" => cfg!(unix),
@@ -40,15 +40,15 @@ fn require(test: &str, requirement: &str) -> bool {
 fn can_run(program: &str) -> bool {
     let mut lines = include_str!("../c-tests/platforms.txt").lines();
     let requirement = lines.find_map(|line| line.strip_prefix(program)?.strip_prefix(' '));
-    require(program, requirement.unwrap_or("gcc or clang"))
+    check_requirement(program, requirement.unwrap_or("gcc or clang"))
 }
 
 static HOST: LazyLock<String> = LazyLock::new(|| {
     let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
-    run(Command::new(rustc).args(["--print", "host-tuple"])).trim().to_owned()
+    run_command(Command::new(rustc).args(["--print", "host-tuple"])).trim().to_owned()
 });
 
-fn in_repository(path: &str) -> PathBuf {
+fn resolve_path(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
@@ -56,7 +56,7 @@ fn in_repository(path: &str) -> PathBuf {
 static LIBRARY_PATHS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let output = Command::new(env!("CARGO"))
         .args(["test", "--no-run", "--test=c_programs", "--message-format=json", "--manifest-path"])
-        .arg(in_repository("Cargo.toml"))
+        .arg(resolve_path("Cargo.toml"))
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -74,19 +74,19 @@ fn find_library(name: &str) -> PathBuf {
     path.unwrap_or_else(|| panic!("{name} is not among {LIBRARY_PATHS:?}")).clone()
 }
 
-/// Returns what the command prints. It must succeed with nothing on its standard error.
-fn run(command: &mut Command) -> String {
+/// Returns the stdout of `command`, which must succeed with an empty stderr.
+fn run_command(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let complaints = String::from_utf8_lossy(&output.stderr);
+    let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(
-        output.status.success() && complaints.is_empty(),
-        "{command:?}\n{}\n{complaints}",
+        output.status.success() && stderr.is_empty(),
+        "{command:?}\n{}\n{stderr}",
         output.status
     );
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn compiler(standard: &str) -> Command {
+fn create_compiler_command(standard: &str) -> Command {
     cc::Build::new()
         .host(&HOST)
         .target(&HOST)
@@ -95,14 +95,14 @@ fn compiler(standard: &str) -> Command {
         .debug(true)
         .cpp(standard.starts_with("c++"))
         .std(standard)
-        .include(in_repository("include"))
+        .include(resolve_path("include"))
         .flags(["-Wall", "-Wextra", "-pedantic", "-Werror"])
         .get_compiler()
         .to_command()
 }
 
 fn link_and_run(standard: &str, source: &Path, library: Option<&Path>, argument: Option<&Path>) {
-    for line in output_of(standard, source, library, argument).lines() {
+    for line in capture_program_output(standard, source, library, argument).lines() {
         assert!(line.starts_with("SKIPPED: "), "no call may print: {line}");
         // Unlike `eprintln!`, this bypasses the test runner's output capture.
         writeln!(io::stderr(), "{line}").unwrap();
@@ -110,36 +110,39 @@ fn link_and_run(standard: &str, source: &Path, library: Option<&Path>, argument:
 }
 
 /// Builds a program, and runs it in an empty directory.
-fn output_of(
+fn capture_program_output(
     standard: &str,
     source: &Path,
     library: Option<&Path>,
     argument: Option<&Path>,
 ) -> String {
-    let scratch = tempfile::tempdir().unwrap();
-    let (program, directory) = (scratch.path().join("program"), scratch.path().join("files"));
+    let temporary_directory = tempfile::tempdir().unwrap();
+    let (program, directory) =
+        (temporary_directory.path().join("program"), temporary_directory.path().join("files"));
     fs::create_dir(&directory).unwrap();
-    run(compiler(standard)
-        .arg(source)
-        .args(library)
-        .args(SYSTEM_LIBRARIES)
-        .arg("-o")
-        .arg(&program));
+    run_command(
+        create_compiler_command(standard)
+            .arg(source)
+            .args(library)
+            .args(SYSTEM_LIBRARIES)
+            .arg("-o")
+            .arg(&program),
+    );
 
     let mut command = Command::new(program);
-    // Otherwise a library with a SONAME could be found elsewhere, left over from another build.
+    // Otherwise a library with a SONAME could resolve to a stale artifact of another build.
     let library_directory = find_library(SHARED_LIBRARY).parent().unwrap().to_owned();
     let inherited = env::var_os(SEARCH_PATH_VARIABLE).unwrap_or_default();
     let directories = [library_directory].into_iter().chain(env::split_paths(&inherited));
     command.env(SEARCH_PATH_VARIABLE, env::join_paths(directories).unwrap());
-    run(command.args(argument).current_dir(directory))
+    run_command(command.args(argument).current_dir(directory))
 }
 
 fn run_against(library_name: &str, program: &str) {
     if !can_run(program) {
         return;
     }
-    let source = in_repository(&format!("c-tests/{program}.c"));
+    let source = resolve_path(&format!("c-tests/{program}.c"));
     link_and_run("c99", &source, Some(&find_library(library_name)), None);
 }
 
@@ -173,15 +176,15 @@ fn dlopen() {
     }
     link_and_run(
         "c99",
-        &in_repository("c-tests/dlopen.c"),
+        &resolve_path("c-tests/dlopen.c"),
         None,
         Some(&find_library(SHARED_LIBRARY)),
     );
 }
 
 #[test]
-fn the_manuals_examples_print_what_they_should() {
-    if !require("the examples", "gcc or clang") {
+fn documented_examples_print_the_expected_output() {
+    if !check_requirement("the examples", "gcc or clang") {
         return;
     }
     let pages = [
@@ -193,14 +196,14 @@ fn the_manuals_examples_print_what_they_should() {
         ("docs/sizing.md", "9.40 bits per key\n"),
     ];
     for (page, expected) in pages {
-        let text = fs::read_to_string(in_repository(page)).unwrap();
+        let text = fs::read_to_string(resolve_path(page)).unwrap();
         let [_, example] = text.split("```c\n").collect::<Vec<_>>()[..] else {
             panic!("{page} should have one C example")
         };
         let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
         fs::write(&source, example.split("```").next().unwrap()).unwrap();
         assert_eq!(
-            output_of("c99", source.path(), Some(&find_library(SHARED_LIBRARY)), None)
+            capture_program_output("c99", source.path(), Some(&find_library(SHARED_LIBRARY)), None)
                 .replace('\r', ""),
             expected
         );
@@ -208,8 +211,8 @@ fn the_manuals_examples_print_what_they_should() {
 }
 
 #[test]
-fn no_program_is_left_out() {
-    for entry in fs::read_dir(in_repository("c-tests")).unwrap() {
+fn every_c_program_is_registered() {
+    for entry in fs::read_dir(resolve_path("c-tests")).unwrap() {
         let file = entry.unwrap().file_name().into_string().unwrap();
         if let Some(program) = file.strip_suffix(".c") {
             assert!(program == "dlopen" || LINKED_PROGRAMS.contains(&program), "{file} never runs");
@@ -217,55 +220,62 @@ fn no_program_is_left_out() {
     }
 }
 
-fn symbols(nm_options: &[&str], file: &Path) -> BTreeSet<String> {
-    let listing = run(Command::new("nm").arg("--portability").args(nm_options).arg(file));
+fn list_symbols(nm_options: &[&str], file: &Path) -> BTreeSet<String> {
+    let listing = run_command(Command::new("nm").arg("--portability").args(nm_options).arg(file));
     listing.lines().filter_map(|line| line.split([' ', '@']).next()).map(str::to_owned).collect()
 }
 
-fn declared_functions() -> BTreeSet<String> {
-    // The preprocessor takes out the comments, which mention functions too.
-    let header = run(compiler("c99").args(["-E", "-P"]).arg(in_repository("include/cuckoo.h")));
+fn list_declared_functions() -> BTreeSet<String> {
+    // The preprocessor strips the comments, which mention functions too.
+    let header = run_command(
+        create_compiler_command("c99").args(["-E", "-P"]).arg(resolve_path("include/cuckoo.h")),
+    );
     let functions: BTreeSet<_> = header
         .match_indices('(')
-        .filter_map(|(at, _)| {
-            header[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next()
+        .filter_map(|(offset, _)| {
+            header[..offset].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next()
         })
         .filter(|name| name.starts_with("cuckoo_"))
         .map(str::to_owned)
         .collect();
-    assert!(functions.contains("cuckoo_new"), "the header was misread: {functions:?}");
+    assert!(
+        functions.contains("cuckoo_new"),
+        "cuckoo_new is not among the parsed declarations: {functions:?}"
+    );
     functions
 }
 
 #[test]
-fn the_shared_library_exports_the_header_and_nothing_else() {
-    if !require("the check of the exports", "linux") {
+fn the_shared_library_exports_exactly_the_declared_functions() {
+    if !check_requirement("the exported symbol test", "linux") {
         return;
     }
-    let exported = symbols(&["--dynamic", "--defined-only"], &find_library(SHARED_LIBRARY));
-    assert_eq!(exported, declared_functions());
+    let exported = list_symbols(&["--dynamic", "--defined-only"], &find_library(SHARED_LIBRARY));
+    assert_eq!(exported, list_declared_functions());
 }
 
 #[test]
 fn the_programs_call_every_function() {
-    if !require("the check of the calls", "linux") {
+    if !check_requirement("the API coverage test", "linux") {
         return;
     }
-    let scratch = tempfile::tempdir().unwrap();
-    let object = scratch.path().join("program.o");
-    let mut uncalled = declared_functions();
+    let temporary_directory = tempfile::tempdir().unwrap();
+    let object = temporary_directory.path().join("program.o");
+    let mut uncalled = list_declared_functions();
     for program in LINKED_PROGRAMS {
-        let source = in_repository(&format!("c-tests/{program}.c"));
-        run(compiler("c99").args(["-O0", "-c"]).arg(source).arg("-o").arg(&object));
-        uncalled = &uncalled - &symbols(&["--undefined-only"], &object);
+        let source = resolve_path(&format!("c-tests/{program}.c"));
+        run_command(
+            create_compiler_command("c99").args(["-O0", "-c"]).arg(source).arg("-o").arg(&object),
+        );
+        uncalled = &uncalled - &list_symbols(&["--undefined-only"], &object);
     }
     assert!(uncalled.is_empty(), "no C test calls {uncalled:?}");
 }
 
 /// Linking as well shows that C++ sees the functions as `extern "C"`.
 #[test]
-fn the_header_is_clean_as_c99_and_cpp11() {
-    if !require("the check of the header", "gcc or clang") {
+fn the_header_compiles_without_warnings_as_c99_and_cpp11() {
+    if !check_requirement("the header compilation test", "gcc or clang") {
         return;
     }
     let program = "
@@ -276,9 +286,9 @@ fn the_header_is_clean_as_c99_and_cpp11() {
             return sizeof status == 4 && cuckoo_status_message(status) ? 0 : 1;
         }
     ";
-    let scratch = tempfile::tempdir().unwrap();
+    let temporary_directory = tempfile::tempdir().unwrap();
     for (standard, file) in [("c99", "header.c"), ("c++11", "header.cpp")] {
-        let source = scratch.path().join(file);
+        let source = temporary_directory.path().join(file);
         fs::write(&source, program.trim_end().to_owned() + "\n").unwrap();
         link_and_run(standard, &source, Some(&find_library(SHARED_LIBRARY)), None);
     }

@@ -1,4 +1,4 @@
-//! The fuzz targets on seeded bytes. `make fuzz` gives them to a real fuzzer.
+//! Runs the fuzz targets on seeded random input. `make fuzz` runs them under libFuzzer.
 #![cfg(feature = "capi")]
 
 #[path = "../fuzz/src/batch.rs"]
@@ -17,7 +17,7 @@ fn generate_random_bytes(seed: u64) -> impl Iterator<Item = u8> {
 }
 
 #[test]
-fn calls_follow_the_model() {
+fn calls_match_the_model() {
     (0..200)
         .for_each(|seed| calls::run(&generate_random_bytes(seed).take(150).collect::<Vec<_>>()));
 }
@@ -37,7 +37,7 @@ fn a_forged_expiring_filter_equals_its_copy() {
 }
 
 #[test]
-fn altered_golden_files_are_safe_to_use() {
+fn mutated_golden_files_are_safe_to_use() {
     let files: &[&[u8]] = &[
         include_bytes!("golden/grown-semi-sorted.cuckoo"),
         include_bytes!("golden/wide.cuckoo"),
@@ -49,8 +49,8 @@ fn altered_golden_files_are_safe_to_use() {
     for seed in 0..300 * files.len() as u64 {
         let (mut bytes, mut random_bytes) =
             (files[seed as usize % files.len()].to_vec(), generate_random_bytes(seed));
-        let at = 12 + seed as usize / files.len() % 60;
-        for index in (88..120).chain([at]).chain(200..200 + seed as usize) {
+        let header_offset = 12 + seed as usize / files.len() % 60;
+        for index in (88..120).chain([header_offset]).chain(200..200 + seed as usize) {
             bytes[index] = random_bytes.next().unwrap() >> (seed % 7);
         }
         if bytes[21] == 2 {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// In the order in which a newcomer should read them.
+/// The modules of `src/capi/`, in the order of their declarations in the header.
 const SOURCES: [&str; 9] = [
     "types",
     "handle",

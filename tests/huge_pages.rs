@@ -1,4 +1,4 @@
-//! The resident memory of a sparse table. This is a program of its own, because it measures the
+//! The resident memory of a sparse table. This is a separate test binary, because it measures the
 //! whole process.
 #![cfg(target_os = "linux")]
 

@@ -23,7 +23,7 @@ lint-fuzz:
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 
 soak:
-	CUCKOO_LONG=1 $(CARGO) test --release --test filter -- --nocapture promises:: concurrent_repeats combined::
+	CUCKOO_LONG=1 $(CARGO) test --release --test filter -- --nocapture guarantees:: concurrent_repeats combined::
 
 sanitize:
 	@scripts/ensure-tools cc:gcc valgrind

@@ -1,61 +1,65 @@
-//! Adding, finding and removing, and the cases that broke other filters.
+//! Inserts, lookups and removals, including known failure cases of other implementations.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cuckoo::{Error, Filter, Key, Options, Refusal};
 use twox_hash::XxHash3_64;
 
-use crate::{assert_holds, count_found, filled, growing, keys, options};
+use crate::{
+    assert_contains_all, collect_keys, count_found, create_filled_filter, create_growing_options,
+    create_options,
+};
 
 #[test]
-fn a_refusal_changes_no_byte_and_loses_no_key() {
+fn a_rejection_changes_no_byte_and_loses_no_key() {
     for semi_sorted in [false, true] {
-        let mut filter = filled(&Options { semi_sorted, ..options(10_000) }, 10_000);
-        let (mut accepted, mut refused) = (keys(0..10_000), 0);
+        let mut filter =
+            create_filled_filter(&Options { semi_sorted, ..create_options(10_000) }, 10_000);
+        let (mut accepted, mut rejection_count) = (collect_keys(0..10_000), 0);
         for key in 10_000.. {
             let before = filter.to_bytes().unwrap();
             match filter.add(key) {
                 Ok(()) => accepted.push(key),
                 Err(refusal) => {
                     assert!(refusal == Refusal::Full && filter.to_bytes().unwrap() == before);
-                    refused += 1;
+                    rejection_count += 1;
                 }
             }
-            if refused == 500 {
+            if rejection_count == 500 {
                 break;
             }
         }
-        assert_holds(&filter, &accepted);
+        assert_contains_all(&filter, &accepted);
     }
 }
 
 #[test]
 fn every_key_of_a_full_filter_can_be_removed() {
-    let mut filter = filled(&options(500_000), 500_000);
-    assert_eq!(filter.remove_many(&keys(0..500_000), None), 500_000);
+    let mut filter = create_filled_filter(&create_options(500_000), 500_000);
+    assert_eq!(filter.remove_many(&collect_keys(0..500_000), None), 500_000);
     assert!(filter.is_empty());
     assert_eq!(filter.to_bytes().unwrap(), filter.new_like().unwrap().to_bytes().unwrap());
 }
 
 #[test]
-fn the_first_of_equal_keys_wins_and_the_rest_are_skipped() {
+fn only_the_first_of_equal_keys_in_a_batch_takes_effect() {
     for len in [6, 6000] {
         let batch: Vec<_> = (0..len).map(|index| format!("key {}", index / 2)).collect();
-        let options = Options { fingerprint_bits: Some(24), ..growing(10, 10_000) };
-        let (mut filter, mut answers) = (Filter::with_options(&options).unwrap(), vec![false; len]);
-        assert_eq!(filter.add_many_if_absent(&batch, Some(&mut answers)), Ok(len / 2));
-        assert_eq!(answers, [true, false].repeat(len / 2));
+        let options = Options { fingerprint_bits: Some(24), ..create_growing_options(10, 10_000) };
+        let (mut filter, mut results) = (Filter::with_options(&options).unwrap(), vec![false; len]);
+        assert_eq!(filter.add_many_if_absent(&batch, Some(&mut results)), Ok(len / 2));
+        assert_eq!(results, [true, false].repeat(len / 2));
         assert_eq!(filter.add_if_absent("key 0"), Ok(false));
-        answers.reverse();
-        assert_eq!(filter.remove_many(&batch, Some(&mut answers)), len / 2);
-        assert_eq!(answers, [true, false].repeat(len / 2));
+        results.reverse();
+        assert_eq!(filter.remove_many(&batch, Some(&mut results)), len / 2);
+        assert_eq!(results, [true, false].repeat(len / 2));
         assert_eq!(filter.add_if_absent("key 0"), Ok(true));
     }
 }
 
 #[test]
-fn a_key_is_its_bytes() {
-    let mut filter = Filter::with_options(&options(100)).unwrap();
+fn keys_are_compared_as_exact_bytes() {
+    let mut filter = Filter::with_options(&create_options(100)).unwrap();
     filter.add_many(&["", "a\0b", "*\0\0\0\0\0\0\0"], None).unwrap();
     assert!(filter.contains([]) && filter.contains(b"a\0b".to_vec()) && filter.contains(42));
     assert!(!filter.contains("a") && !filter.contains("a\0") && !filter.contains("42"));
@@ -63,21 +67,24 @@ fn a_key_is_its_bytes() {
 
 #[test]
 #[should_panic(expected = "one result for each key")]
-fn a_batch_refuses_too_few_answers() {
-    filled(&options(10), 1).remove_many(&[0, 1], Some(&mut [false]));
+fn a_batch_panics_if_the_results_slice_is_too_short() {
+    create_filled_filter(&create_options(10), 1).remove_many(&[0, 1], Some(&mut [false]));
 }
 
 #[test]
 fn from_keys_stores_each_distinct_key_once() {
     let repeated: Vec<_> = (0..30_000).map(|index| index % 1000).collect();
-    let mut filter = Filter::from_keys(&options(0), &repeated).unwrap();
+    let mut filter = Filter::from_keys(&create_options(0), &repeated).unwrap();
     assert_eq!((filter.len(), filter.stats().capacity), (1000, 1000));
-    assert_eq!(filter.remove_many(&keys(0..1000), None), 1000);
+    assert_eq!(filter.remove_many(&collect_keys(0..1000), None), 1000);
 
-    assert_holds(&Filter::from_keys(&Options::default(), &repeated).unwrap(), &repeated);
-    assert!(Filter::from_keys::<u64>(&options(0), &[]).unwrap().is_empty());
-    assert_holds(&Filter::from_keys(&growing(10, 1000), &repeated).unwrap(), &repeated);
-    for too_small in [options(999), growing(0, 999)] {
+    assert_contains_all(&Filter::from_keys(&Options::default(), &repeated).unwrap(), &repeated);
+    assert!(Filter::from_keys::<u64>(&create_options(0), &[]).unwrap().is_empty());
+    assert_contains_all(
+        &Filter::from_keys(&create_growing_options(10, 1000), &repeated).unwrap(),
+        &repeated,
+    );
+    for too_small in [create_options(999), create_growing_options(0, 999)] {
         assert!(matches!(
             Filter::from_keys(&too_small, &repeated),
             Err(Error::Refused(Refusal::Full))
@@ -88,24 +95,26 @@ fn from_keys_stores_each_distinct_key_once() {
 #[test]
 fn from_keys_keeps_keys_that_share_a_hash() {
     // For 17 to 32 bytes, XXH3 multiplies the second word by the first, XORed with a word of its
-    // secret plus the seed. Make that factor zero, and the second word no longer counts.
-    let colliding =
+    // secret plus the seed. Make that factor zero, and the second word no longer affects the hash.
+    let create_colliding_key =
         |second: u64| [0xbe4b_a423_396c_feb8 + 1, second, 0, 0].map(u64::to_le_bytes).concat();
-    let twins = [colliding(1), colliding(2), colliding(1)];
-    let hashes =
-        twins.each_ref().map(|key| XxHash3_64::oneshot_with_seed(1, key.key_bytes().as_ref()));
+    let colliding_keys =
+        [create_colliding_key(1), create_colliding_key(2), create_colliding_key(1)];
+    let hashes = colliding_keys
+        .each_ref()
+        .map(|key| XxHash3_64::oneshot_with_seed(1, key.key_bytes().as_ref()));
     assert_eq!(hashes[0], hashes[1]);
 
-    let mut filter = Filter::from_keys(&options(0), &twins).unwrap();
+    let mut filter = Filter::from_keys(&create_options(0), &colliding_keys).unwrap();
     assert_eq!(filter.len(), 2);
-    assert!(filter.remove(&twins[0]) && filter.contains(&twins[1]));
+    assert!(filter.remove(&colliding_keys[0]) && filter.contains(&colliding_keys[1]));
 }
 
 #[test]
-fn equality_is_about_copies_of_keys() {
-    let filter = filled(&growing(100, 10_000), 3000);
+fn equality_compares_key_counts() {
+    let filter = create_filled_filter(&create_growing_options(100, 10_000), 3000);
     let mut other =
-        Filter::with_options(&Options { semi_sorted: true, ..options(10_000) }).unwrap();
+        Filter::with_options(&Options { semi_sorted: true, ..create_options(10_000) }).unwrap();
     (0..3000).rev().for_each(|key| other.add(key).unwrap());
     other.set_user_data(1);
     assert!(filter == other);
@@ -118,33 +127,42 @@ fn equality_is_about_copies_of_keys() {
 
     let mut same_layout = filter.clone();
     assert!(same_layout.remove(2) && same_layout.add(1).is_ok() && filter != same_layout);
-    assert!(filled(&options(100), 0) != filled(&options(200), 0));
+    assert!(
+        create_filled_filter(&create_options(100), 0)
+            != create_filled_filter(&create_options(200), 0)
+    );
 }
 
 #[test]
 fn clearing_keeps_the_size_and_the_user_data() {
-    let mut filter = filled(&growing(100, 10_000), 3000);
+    let mut filter = create_filled_filter(&create_growing_options(100, 10_000), 3000);
     filter.set_user_data(9);
     let (before, shared) = (filter.stats(), filter.clone().into_sync().unwrap());
     filter.clear();
     shared.clear();
-    assert_eq!(count_found(&filter, &keys(0..3000)) + count_found(&shared, &keys(0..3000)), 0);
+    assert_eq!(
+        count_found(&filter, &collect_keys(0..3000)) + count_found(&shared, &collect_keys(0..3000)),
+        0
+    );
     for after in [filter.stats(), shared.stats()] {
         assert_eq!((after.len, after.slots, after.user_data), (0, before.slots, 9));
     }
 }
 
-/// A change to how keys are placed may change these numbers. A change of platform must not.
+/// A change to the insertion algorithm may change these checksums. A change of platform must not.
 #[test]
-fn the_same_calls_give_the_same_bytes_everywhere() {
+fn serialized_bytes_are_platform_independent() {
     let compute_checksums = |keys_per_call| {
         [(12, false), (13, true), (21, false), (21, true)].map(|(bits, semi_sorted)| {
-            let options =
-                Options { fingerprint_bits: Some(bits), semi_sorted, ..growing(500, 20_000) };
-            let mut filter = filled(&options, 0);
+            let options = Options {
+                fingerprint_bits: Some(bits),
+                semi_sorted,
+                ..create_growing_options(500, 20_000)
+            };
+            let mut filter = create_filled_filter(&options, 0);
             for (removed_keys, added_keys) in [(0..0, 0..20_000), (0..5000, 20_000..25_000)] {
-                filter.remove_many(&keys(removed_keys), None);
-                for keys in keys(added_keys).chunks(keys_per_call) {
+                filter.remove_many(&collect_keys(removed_keys), None);
+                for keys in collect_keys(added_keys).chunks(keys_per_call) {
                     filter.add_many(keys, None).unwrap();
                 }
             }
@@ -157,7 +175,7 @@ fn the_same_calls_give_the_same_bytes_everywhere() {
 
 #[test]
 fn debug_output_has_no_seed() {
-    let text = format!("{:?}", filled(&growing(10, 20), 3));
+    let text = format!("{:?}", create_filled_filter(&create_growing_options(10, 20), 3));
     assert_eq!(text, "Filter { len: 3, capacity: 10, max_capacity: 20, .. }");
 }
 
@@ -176,22 +194,24 @@ fn a_panic_in_key_bytes_leaves_the_length_consistent() {
             let (mut filter, batch) = ($filter, (0..900).map(PanickingKey).collect::<Vec<_>>());
             assert!(catch_unwind(AssertUnwindSafe(|| filter.add_many(&batch, None))).is_err());
             assert!(
-                filter.len() > 400 && filter.len() == count_found(&filter, &keys(0..900)) as u64
+                filter.len() > 400
+                    && filter.len() == count_found(&filter, &collect_keys(0..900)) as u64
             );
             assert!(catch_unwind(AssertUnwindSafe(|| filter.remove_many(&batch, None))).is_err());
-            assert_eq!(filter.len(), count_found(&filter, &keys(0..900)) as u64);
+            assert_eq!(filter.len(), count_found(&filter, &collect_keys(0..900)) as u64);
         };
     }
-    let options = Options { fingerprint_bits: Some(30), ..options(1000) };
-    check_batches!(filled(&options, 0));
-    check_batches!(filled(&options, 0).into_sync().unwrap());
+    let options = Options { fingerprint_bits: Some(30), ..create_options(1000) };
+    check_batches!(create_filled_filter(&options, 0));
+    check_batches!(create_filled_filter(&options, 0).into_sync().unwrap());
 }
 
 #[test]
 fn keys_that_were_accepted_past_the_capacity_can_be_replayed_in_another_order() {
-    let mut original = filled(&options(20_000), 0);
+    let mut original = create_filled_filter(&create_options(20_000), 0);
     let accepted: Vec<u64> = (0..22_000).filter(|key| original.add(key).is_ok()).collect();
-    let [mut added, mut replayed] = [(); 2].map(|()| filled(&options(20_000), 0));
+    let [mut added, mut replayed] =
+        [(); 2].map(|()| create_filled_filter(&create_options(20_000), 0));
     assert!(!accepted.iter().rev().all(|key| added.add(key).is_ok()));
     accepted.iter().rev().for_each(|key| replayed.add_accepted(key).unwrap());
     assert!(replayed == original);

@@ -7,7 +7,10 @@ use std::time::Duration;
 use cuckoo::{Builder, Clock, Error, Filter, Key, Options, PackedKeys, Refusal};
 use proptest::prelude::*;
 
-use crate::{assert_holds, count_found, filled, growing, keys, options, seeded};
+use crate::{
+    assert_contains_all, collect_keys, count_found, create_filled_filter, create_growing_options,
+    create_options, create_proptest_config,
+};
 
 const SEGMENT_LEN: u64 = 1 << 18;
 
@@ -58,7 +61,7 @@ fn generate_options() -> impl Strategy<Value = Options> {
 }
 
 proptest! {
-    #![proptest_config(seeded(48))]
+    #![proptest_config(create_proptest_config(48))]
     #[test]
     fn a_build_equals_adding_each_distinct_key(
         options in generate_options(),
@@ -76,13 +79,13 @@ proptest! {
         let filter = build_in_calls(&with_threads(&options, thread_count), &stream, call_len);
         prop_assert!(filter == model);
         prop_assert_eq!((filter.len(), filter.stats().capacity), (model.len(), capacity));
-        assert_holds(&Filter::from_bytes(&filter.to_bytes().unwrap()).unwrap().with_clock(Clock::Manual), &distinct_keys);
+        assert_contains_all(&Filter::from_bytes(&filter.to_bytes().unwrap()).unwrap().with_clock(Clock::Manual), &distinct_keys);
     }
 }
 
 #[test]
 fn the_bytes_depend_neither_on_threads_nor_on_calls() {
-    // The last two streams are compacted on the way, into the buffer alone and into a segment.
+    // The last two streams are compacted while adding, into the buffer alone and into a segment.
     for (len, key_count) in [
         (SEGMENT_LEN, u64::MAX),
         (SEGMENT_LEN + 1, u64::MAX),
@@ -91,8 +94,8 @@ fn the_bytes_depend_neither_on_threads_nor_on_calls() {
         (9 * SEGMENT_LEN + 7, SEGMENT_LEN + 9000),
     ] {
         let stream = generate_stream(len, key_count);
-        let filter = Filter::from_keys(&options(0), &stream).unwrap();
-        assert_holds(&filter, &stream);
+        let filter = Filter::from_keys(&create_options(0), &stream).unwrap();
+        assert_contains_all(&filter, &stream);
         let mut distinct_keys = stream.clone();
         distinct_keys.sort_unstable();
         distinct_keys.dedup();
@@ -100,10 +103,10 @@ fn the_bytes_depend_neither_on_threads_nor_on_calls() {
 
         let expected = filter.to_bytes().unwrap();
         for other in [
-            Filter::from_keys(&with_threads(&options(0), 2), &stream).unwrap(),
-            Filter::from_keys(&with_threads(&options(0), usize::MAX), &stream).unwrap(),
-            build_in_calls(&options(0), &stream, 1001),
-            build_in_calls(&with_threads(&options(0), 3), &stream, 800_000),
+            Filter::from_keys(&with_threads(&create_options(0), 2), &stream).unwrap(),
+            Filter::from_keys(&with_threads(&create_options(0), usize::MAX), &stream).unwrap(),
+            build_in_calls(&create_options(0), &stream, 1001),
+            build_in_calls(&with_threads(&create_options(0), 3), &stream, 800_000),
         ] {
             assert!(other.to_bytes().unwrap() == expected, "len {len}, key_count {key_count}");
         }
@@ -119,7 +122,7 @@ fn every_key_type_gives_the_same_bytes() {
         }
     }
     fn build(keys: &[impl Key]) -> Vec<u8> {
-        Filter::from_keys(&with_threads(&options(0), 2), keys).unwrap().to_bytes().unwrap()
+        Filter::from_keys(&with_threads(&create_options(0), 2), keys).unwrap().to_bytes().unwrap()
     }
     let strings: Vec<_> = (0..2 * SEGMENT_LEN).map(|index| index.to_string()).collect();
     let references: Vec<_> = strings.iter().map(String::as_str).collect();
@@ -130,8 +133,8 @@ fn every_key_type_gives_the_same_bytes() {
 
 #[test]
 fn colliding_keys_each_get_a_slot_and_no_counter() {
-    let keys = keys(0..300_000);
-    let options = Options { fingerprint_bits: Some(8), ..options(0) };
+    let keys = collect_keys(0..300_000);
+    let options = Options { fingerprint_bits: Some(8), ..create_options(0) };
     let mut filter = Filter::from_keys(&options, &keys).unwrap();
     assert_eq!(filter.stats().used_slots, 300_000);
     assert_eq!(filter.remove_many(&keys, None), keys.len());
@@ -139,30 +142,32 @@ fn colliding_keys_each_get_a_slot_and_no_counter() {
 }
 
 #[test]
-fn the_highest_load_is_reached_and_one_more_key_is_refused() {
+fn the_maximum_load_is_reached_and_one_more_key_is_rejected() {
     for (bucket_size, load_factor) in [(2, 0.87), (4, 0.97), (8, 0.99)] {
         let (bucket_size, load_factor) = (Some(bucket_size), Some(load_factor));
-        let options = Options { bucket_size, load_factor, ..options(300_000) };
-        let keys = keys(0..300_001);
-        assert_holds(&Filter::from_keys(&options, &keys[1..]).unwrap(), &keys[1..]);
+        let options = Options { bucket_size, load_factor, ..create_options(300_000) };
+        let keys = collect_keys(0..300_001);
+        assert_contains_all(&Filter::from_keys(&options, &keys[1..]).unwrap(), &keys[1..]);
         assert!(matches!(Filter::from_keys(&options, &keys), Err(Error::Refused(Refusal::Full))));
     }
 }
 
 #[test]
 fn a_filter_built_like_another_merges_with_it() {
-    let target = filled(&growing(100, 400_000), 1000).into_sync().unwrap();
+    let target =
+        create_filled_filter(&create_growing_options(100, 400_000), 1000).into_sync().unwrap();
     let mut builder = Builder::new_like(&target).unwrap().with_thread_count(2);
-    builder.add_many(&keys(1000..300_000)).unwrap();
+    builder.add_many(&collect_keys(1000..300_000)).unwrap();
     target.merge(&builder.build().unwrap()).unwrap();
     assert_eq!(target.len(), 300_000);
-    assert_holds(&target, &keys(0..300_000));
+    assert_contains_all(&target, &collect_keys(0..300_000));
 }
 
 #[test]
 fn a_filter_built_like_another_has_its_clock() {
     let ttl = Some(Duration::from_secs(15));
-    let original = Filter::with_options(&Options { ttl, clock: Clock::Manual, ..options(10) });
+    let original =
+        Filter::with_options(&Options { ttl, clock: Clock::Manual, ..create_options(10) });
     let mut builder = Builder::new_like(&original.unwrap()).unwrap();
     builder.add("key").unwrap();
     let filter = builder.build().unwrap();
@@ -173,7 +178,11 @@ fn a_filter_built_like_another_has_its_clock() {
 
 #[test]
 fn invalid_options_fail_before_any_key() {
-    for options in [Options { bucket_size: Some(3), ..options(0) }, growing(0, 0), growing(9, 8)] {
+    for options in [
+        Options { bucket_size: Some(3), ..create_options(0) },
+        create_growing_options(0, 0),
+        create_growing_options(9, 8),
+    ] {
         assert!(matches!(Builder::new(&options), Err(Error::InvalidOption(_))));
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cuckoo::{Clock, Filter, Options};
 
-use crate::{assert_holds, keys, options};
+use crate::{assert_contains_all, collect_keys, create_options};
 
 /// Each key occurs twice, a few keys apart, so that both occurrences are often deferred together.
 fn interleave_repeats(key_count: u64) -> Vec<u64> {
@@ -15,8 +15,12 @@ fn interleave_repeats(key_count: u64) -> Vec<u64> {
 fn only_the_first_occurrence_of_an_entry_is_added() {
     for ttl in [None, Some(Duration::from_secs(60))] {
         // Narrow fingerprints make distinct keys collide too.
-        let options =
-            Options { fingerprint_bits: Some(8), ttl, clock: Clock::Manual, ..options(20_000) };
+        let options = Options {
+            fingerprint_bits: Some(8),
+            ttl,
+            clock: Clock::Manual,
+            ..create_options(20_000)
+        };
         let (mut batched, keys) =
             (Filter::with_options(&options).unwrap(), interleave_repeats(20_000));
         let (mut looped, mut added) = (batched.clone(), vec![false; keys.len()]);
@@ -30,8 +34,9 @@ fn only_the_first_occurrence_of_an_entry_is_added() {
 #[test]
 fn a_key_beyond_the_capacity_never_displaces_one_within_it() {
     for capacity in (100..3000).step_by(53) {
-        let options = Options { load_factor: Some(0.97), ..options(capacity) };
-        let (mut filter, keys) = (Filter::with_options(&options).unwrap(), keys(0..2 * capacity));
+        let options = Options { load_factor: Some(0.97), ..create_options(capacity) };
+        let (mut filter, keys) =
+            (Filter::with_options(&options).unwrap(), collect_keys(0..2 * capacity));
         let mut added = vec![false; keys.len()];
         assert!(filter.add_many(&keys, Some(&mut added)).is_err());
         assert!(!added[..capacity as usize].contains(&false), "capacity {capacity}");
@@ -42,20 +47,20 @@ fn a_key_beyond_the_capacity_never_displaces_one_within_it() {
 /// At this load some bounded searches fail, which leaves deferred keys to the slow path.
 #[test]
 fn a_deferred_key_gets_a_slot_and_not_a_counter() {
-    let options = Options { load_factor: Some(0.97), ..options(30_000) };
+    let options = Options { load_factor: Some(0.97), ..create_options(30_000) };
     let mut filter = Filter::with_options(&options).unwrap();
     filter.add_many(&[u64::MAX; 20], None).unwrap();
     assert!(filter.stats().used_slots < filter.len(), "the filter must be in counting mode");
-    filter.add_many(&keys(0..29_999), None).unwrap();
-    assert_holds(&filter, &keys(0..29_999));
+    filter.add_many(&collect_keys(0..29_999), None).unwrap();
+    assert_contains_all(&filter, &collect_keys(0..29_999));
     assert_eq!(filter.len(), 20 + 29_999);
 }
 
 #[test]
 fn a_batch_counts_repeats_in_an_overfull_filter() {
-    let mut filter = Filter::with_options(&options(1000)).unwrap();
+    let mut filter = Filter::with_options(&create_options(1000)).unwrap();
     filter.add_many(&[u64::MAX; 8], None).unwrap();
-    assert!(filter.add_many(&keys(0..2000), None).is_err());
+    assert!(filter.add_many(&collect_keys(0..2000), None).is_err());
     filter.add_many(&[u64::MAX; 32], None).unwrap();
     assert_eq!(filter.count(u64::MAX), 40);
 }

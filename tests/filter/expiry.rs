@@ -7,7 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use cuckoo::{Clock, Error, Filter, Options, Refusal};
 
-use crate::{assert_holds, count_found, growing, keys, measured_rate, options};
+use crate::{
+    assert_contains_all, collect_keys, count_found, create_growing_options, create_options,
+    measure_false_positive_rate,
+};
 
 const TTL_MS: u64 = 15_000;
 const TICK_MS: u64 = 1000;
@@ -30,15 +33,17 @@ fn a_steady_rate_of_one_capacity_per_ttl_is_accepted_at_the_target_rate() {
             bucket_size: Some(bucket_size),
             semi_sorted,
             false_positive_rate: Some(rate),
-            ..options(15 * KEYS_PER_TICK)
+            ..create_options(15 * KEYS_PER_TICK)
         };
         let mut filter = Filter::with_options(&with_ttl(options)).unwrap();
         for tick in 0..50 {
             filter.set_time(tick * TICK_MS).unwrap();
-            filter.add_many(&keys(tick * KEYS_PER_TICK..(tick + 1) * KEYS_PER_TICK), None).unwrap();
+            filter
+                .add_many(&collect_keys(tick * KEYS_PER_TICK..(tick + 1) * KEYS_PER_TICK), None)
+                .unwrap();
         }
-        assert_holds(&filter, &keys(34 * KEYS_PER_TICK..50 * KEYS_PER_TICK));
-        assert!(measured_rate(&filter) <= rate * 1.05, "{options:?}");
+        assert_contains_all(&filter, &collect_keys(34 * KEYS_PER_TICK..50 * KEYS_PER_TICK));
+        assert!(measure_false_positive_rate(&filter) <= rate * 1.05, "{options:?}");
     }
 }
 
@@ -47,18 +52,19 @@ fn a_ttl_whose_tick_is_rounded_up_still_accepts_its_capacity_per_ttl() {
     for ttl_ms in [1, 2, 16, 31] {
         let ttl = Some(Duration::from_millis(ttl_ms));
         let mut filter =
-            Filter::with_options(&Options { ttl, ..with_ttl(options(1000 * ttl_ms)) }).unwrap();
+            Filter::with_options(&Options { ttl, ..with_ttl(create_options(1000 * ttl_ms)) })
+                .unwrap();
         for time_ms in 0..100 {
             filter.set_time(time_ms).unwrap();
-            filter.add_many(&keys(1000 * time_ms..1000 * (time_ms + 1)), None).unwrap();
+            filter.add_many(&collect_keys(1000 * time_ms..1000 * (time_ms + 1)), None).unwrap();
         }
-        assert_holds(&filter, &keys(1000 * (99 - ttl_ms)..100_000));
+        assert_contains_all(&filter, &collect_keys(1000 * (99 - ttl_ms)..100_000));
     }
 }
 
 /// The writer is blocked by a slow stream while the time advances.
 #[test]
-fn a_batch_that_waits_for_the_lock_gets_a_whole_ttl() {
+fn a_batch_that_waits_for_the_lock_gets_the_full_ttl() {
     struct SlowStream<F>(Option<F>);
     impl<F: FnOnce()> io::Write for SlowStream<F> {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -69,32 +75,34 @@ fn a_batch_that_waits_for_the_lock_gets_a_whole_ttl() {
             Ok(())
         }
     }
-    let filter = Filter::with_options(&with_ttl(options(1000))).unwrap().into_sync().unwrap();
+    let filter =
+        Filter::with_options(&with_ttl(create_options(1000))).unwrap().into_sync().unwrap();
     thread::scope(|scope| {
         let pause = || {
-            scope.spawn(|| filter.add_many(&keys(0..640), None).unwrap());
+            scope.spawn(|| filter.add_many(&collect_keys(0..640), None).unwrap());
             thread::sleep(Duration::from_millis(10));
             filter.set_time(2 * TTL_MS).unwrap();
         };
         filter.write_to(SlowStream(Some(pause))).unwrap();
     });
-    assert_holds(&filter, &keys(0..640));
+    assert_contains_all(&filter, &collect_keys(0..640));
 }
 
 #[test]
 fn a_million_keys_per_ttl_need_under_19_bits_each() {
     let bits_per_key = [false, true].map(|semi_sorted| {
         let filter =
-            Filter::with_options(&with_ttl(Options { semi_sorted, ..options(1_000_000) })).unwrap();
+            Filter::with_options(&with_ttl(Options { semi_sorted, ..create_options(1_000_000) }))
+                .unwrap();
         (filter.stats().memory_bytes as f64 * 8.0 / 1e5).round() / 10.0
     });
     assert_eq!(bits_per_key, [18.9, 17.8]);
 }
 
 #[test]
-fn a_full_filter_rejects_new_keys_but_extends_its_own_and_recovers() {
-    let mut filter = Filter::with_options(&with_ttl(options(3000))).unwrap();
-    let (all_keys, mut added) = (keys(0..5000), vec![false; 5000]);
+fn a_full_filter_rejects_new_keys_but_extends_stored_keys_and_recovers() {
+    let mut filter = Filter::with_options(&with_ttl(create_options(3000))).unwrap();
+    let (all_keys, mut added) = (collect_keys(0..5000), vec![false; 5000]);
     assert_eq!(filter.add_many(&all_keys, Some(&mut added)), Err(Refusal::Full));
     assert!(!added[..3200].contains(&false));
     let stored_keys: Vec<_> = all_keys.iter().copied().filter(|&key| added[key as usize]).collect();
@@ -103,44 +111,45 @@ fn a_full_filter_rejects_new_keys_but_extends_its_own_and_recovers() {
     assert_eq!(filter.add_many(&all_keys, Some(&mut added)), Err(Refusal::Full));
     assert!(stored_keys.iter().all(|&key| added[key as usize]));
     filter.set_time(2 * TTL_MS).unwrap();
-    assert_holds(&filter, &stored_keys);
+    assert_contains_all(&filter, &stored_keys);
     filter.set_time(2 * TTL_MS + TICK_MS).unwrap();
-    filter.add_many(&keys(5000..8200), None).unwrap();
+    filter.add_many(&collect_keys(5000..8200), None).unwrap();
 }
 
 #[test]
-fn a_burst_grows_the_table_and_shrinking_takes_it_back() {
-    let mut filter = Filter::with_options(&with_ttl(growing(1000, 100_000))).unwrap();
+fn a_burst_grows_the_table_and_shrinking_restores_its_size() {
+    let mut filter =
+        Filter::with_options(&with_ttl(create_growing_options(1000, 100_000))).unwrap();
     let initial_slots = filter.stats().slots;
-    filter.add_many(&keys(0..1066), None).unwrap();
+    filter.add_many(&collect_keys(0..1066), None).unwrap();
     assert_eq!(filter.stats().slots, initial_slots);
-    filter.add_many(&keys(0..106_666), None).unwrap();
+    filter.add_many(&collect_keys(0..106_666), None).unwrap();
     filter.set_time(TTL_MS).unwrap();
-    filter.add_many(&keys(0..500), None).unwrap();
+    filter.add_many(&collect_keys(0..500), None).unwrap();
     filter.set_time(TTL_MS + TICK_MS).unwrap();
     filter.shrink_to_fit().unwrap();
     assert_eq!((filter.stats().slots, filter.len()), (initial_slots, 500));
-    assert_holds(&filter, &keys(0..500));
+    assert_contains_all(&filter, &collect_keys(0..500));
 }
 
 #[test]
 fn the_system_clock_expires_keys_without_any_write() {
-    let options = Options { ttl: Some(Duration::from_millis(15)), ..options(100) };
-    let filter = Filter::from_keys(&options, &keys(0..100)).unwrap();
+    let options = Options { ttl: Some(Duration::from_millis(15)), ..create_options(100) };
+    let filter = Filter::from_keys(&options, &collect_keys(0..100)).unwrap();
     let bytes = filter.to_bytes().unwrap();
     let saved = Filter::from_bytes(&bytes).unwrap().with_clock(Clock::Manual);
     let deadline_ms = saved.stats().time_ms + 16;
     while read_system_time_ms() < deadline_ms {
         thread::sleep(Duration::from_millis(1));
     }
-    assert_eq!(count_found(&filter.clone().with_clock(Clock::Manual), &keys(0..100)), 0);
+    assert_eq!(count_found(&filter.clone().with_clock(Clock::Manual), &collect_keys(0..100)), 0);
     assert!((0..100).all(|key| !filter.contains(key)));
-    assert_eq!(count_found(&Filter::from_bytes(&bytes).unwrap(), &keys(0..100)), 0);
+    assert_eq!(count_found(&Filter::from_bytes(&bytes).unwrap(), &collect_keys(0..100)), 0);
 }
 
 #[test]
-fn the_system_clock_stands_still_while_it_is_behind_the_saved_time() {
-    let mut filter = Filter::with_options(&with_ttl(options(100))).unwrap();
+fn time_does_not_advance_while_the_system_clock_is_behind_the_saved_time() {
+    let mut filter = Filter::with_options(&with_ttl(create_options(100))).unwrap();
     let future_ms = read_system_time_ms() + 3_600_000;
     filter.set_time(future_ms - TTL_MS - TICK_MS).unwrap();
     filter.add("expired").unwrap();
@@ -154,11 +163,11 @@ fn the_system_clock_stands_still_while_it_is_behind_the_saved_time() {
 
 #[test]
 fn a_lookup_at_a_given_time_changes_nothing() {
-    let mut filter = Filter::with_options(&with_ttl(options(100))).unwrap();
-    filter.add_many(&keys(0..100), None).unwrap();
+    let mut filter = Filter::with_options(&with_ttl(create_options(100))).unwrap();
+    filter.add_many(&collect_keys(0..100), None).unwrap();
     for (time_ms, expected) in [(TTL_MS + TICK_MS, false), (TTL_MS + TICK_MS - 1, true)] {
         let mut found = [!expected; 100];
-        filter.contains_many_at(&keys(0..100), time_ms, &mut found);
+        filter.contains_many_at(&collect_keys(0..100), time_ms, &mut found);
         assert_eq!((found, filter.contains_at(0, time_ms)), ([expected; 100], expected));
     }
     assert_eq!(filter.stats().time_ms, 0);
@@ -166,7 +175,7 @@ fn a_lookup_at_a_given_time_changes_nothing() {
 
 #[test]
 fn a_merge_never_moves_a_target_to_a_time_that_is_not_the_sources_own() {
-    let mut source = Filter::with_options(&with_ttl(options(100))).unwrap();
+    let mut source = Filter::with_options(&with_ttl(create_options(100))).unwrap();
     source.add("key").unwrap();
     let mut manual_target = source.new_like().unwrap();
     let loaded = Filter::from_bytes(&source.to_bytes().unwrap()).unwrap();
@@ -187,11 +196,11 @@ fn a_merge_never_moves_a_target_to_a_time_that_is_not_the_sources_own() {
 
 #[test]
 fn a_merge_that_does_not_fit_changes_neither_keys_nor_time() {
-    let mut target = Filter::with_options(&with_ttl(options(1000))).unwrap();
+    let mut target = Filter::with_options(&with_ttl(create_options(1000))).unwrap();
     let mut source = target.new_like().unwrap();
-    target.add_many(&keys(0..1000), None).unwrap();
+    target.add_many(&collect_keys(0..1000), None).unwrap();
     source.set_time(5 * TICK_MS).unwrap();
-    source.add_many(&keys(1000..2000), None).unwrap();
+    source.add_many(&collect_keys(1000..2000), None).unwrap();
     let original = target.to_bytes().unwrap();
     assert!(matches!(target.merge(&source), Err(Error::Refused(Refusal::Full))));
     assert!(target.to_bytes().unwrap() == original);
@@ -200,7 +209,7 @@ fn a_merge_that_does_not_fit_changes_neither_keys_nor_time() {
 #[test]
 fn equal_filters_have_equal_expiry_times() {
     let create_filter = |ttl_ms| {
-        let mut filter = Filter::with_options(&with_ttl(options(100))).unwrap();
+        let mut filter = Filter::with_options(&with_ttl(create_options(100))).unwrap();
         filter.add_with_ttl("key", Duration::from_millis(ttl_ms)).unwrap();
         filter
     };
@@ -218,20 +227,20 @@ fn equal_filters_have_equal_expiry_times() {
 fn each_invalid_combination_of_options_names_its_values() {
     let cases = [
         (
-            Options { fingerprint_bits: Some(29), ..with_ttl(options(9)) },
+            Options { fingerprint_bits: Some(29), ..with_ttl(create_options(9)) },
             "fingerprint_bits 29 is not between 4 and 28, the limit with bucket_size 4 and ttl_ms 15000",
         ),
         (
-            Options { bucket_size: Some(8), ..with_ttl(options(100_000)) },
+            Options { bucket_size: Some(8), ..with_ttl(create_options(100_000)) },
             "false_positive_rate 0.001 is too low with bucket_size 8 and ttl_ms 15000",
         ),
-        (Options { ttl: Some(Duration::ZERO), ..options(9) }, "ttl is 0"),
+        (Options { ttl: Some(Duration::ZERO), ..create_options(9) }, "ttl is 0"),
     ];
     for (options, expected) in cases {
         let message = Filter::with_options(&options).unwrap_err().to_string();
         assert!(message.starts_with(expected), "{message}");
     }
-    let mut filter = Filter::with_options(&with_ttl(options(9))).unwrap();
+    let mut filter = Filter::with_options(&with_ttl(create_options(9))).unwrap();
     filter.add(1).unwrap();
     assert!(matches!(filter.try_remove(1), Err(Error::NotRemovable { ttl_ms: TTL_MS })));
     assert!(!filter.remove(1) && filter.remove_many(&[1], None) == 0 && filter.contains(1));
@@ -245,11 +254,12 @@ fn the_extreme_ttls_and_times_keep_their_keys() {
         (Duration::from_secs(1), u64::MAX),
     ] {
         let mut filter =
-            Filter::with_options(&Options { ttl: Some(ttl), ..with_ttl(options(100)) }).unwrap();
+            Filter::with_options(&Options { ttl: Some(ttl), ..with_ttl(create_options(100)) })
+                .unwrap();
         filter.set_time(time_ms).unwrap();
-        filter.add_many(&keys(0..100), None).unwrap();
+        filter.add_many(&collect_keys(0..100), None).unwrap();
         let loaded = Filter::from_bytes(&filter.to_bytes().unwrap()).unwrap();
-        assert_holds(&loaded, &keys(0..100));
+        assert_contains_all(&loaded, &collect_keys(0..100));
         assert!(loaded.contains(0), "{ttl:?}");
     }
 }
@@ -259,7 +269,10 @@ fn the_extreme_ttls_and_times_keep_their_keys() {
 fn threads_accept_a_key_at_most_once_per_ttl() {
     const KEY_COUNT: u64 = 2000;
     const ROUND_COUNT: u64 = 48;
-    let options = Options { fingerprint_bits: Some(24), ..with_ttl(growing(100, 2 * KEY_COUNT)) };
+    let options = Options {
+        fingerprint_bits: Some(24),
+        ..with_ttl(create_growing_options(100, 2 * KEY_COUNT))
+    };
     let filter = Filter::with_options(&options).unwrap().into_sync().unwrap();
     let (accepted_count, barrier) = (AtomicU64::new(0), std::sync::Barrier::new(3));
     let run_thread = |thread_index: u64| {
@@ -267,7 +280,7 @@ fn threads_accept_a_key_at_most_once_per_ttl() {
             barrier.wait();
             filter.set_time(round * TTL_MS / 3).unwrap();
             let stored_count = match thread_index {
-                0 => filter.add_many_if_absent(&keys(0..KEY_COUNT), None).unwrap(),
+                0 => filter.add_many_if_absent(&collect_keys(0..KEY_COUNT), None).unwrap(),
                 _ => (0..KEY_COUNT).filter(|key| filter.add_if_absent(key).unwrap()).count(),
             };
             accepted_count.fetch_add(stored_count as u64, Ordering::Relaxed);
@@ -280,7 +293,7 @@ fn threads_accept_a_key_at_most_once_per_ttl() {
 
 #[test]
 fn a_lookup_finds_a_key_that_is_always_extended_just_before_its_deadline() {
-    let filter = Filter::with_options(&with_ttl(options(10))).unwrap().into_sync().unwrap();
+    let filter = Filter::with_options(&with_ttl(create_options(10))).unwrap().into_sync().unwrap();
     filter.add(0).unwrap();
     thread::scope(|scope| {
         let writer = scope.spawn(|| {

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 
 use crate::any_filter::{AnyFilter, with_filter};
 use crate::reader::Reader;
-use crate::{growing, keys, seeded};
+use crate::{collect_keys, create_growing_options, create_proptest_config};
 
 const KEY_COUNT: u64 = 2500;
 
@@ -84,7 +84,7 @@ impl Model {
 #[track_caller]
 fn assert_matches_model(filter: &Filter<impl Storage>, model: &Model, ids: &[u64]) {
     let expected: Vec<_> = ids.iter().map(|&id| model.is_live(id)).collect();
-    let (all_keys, mut found) = (keys(0..KEY_COUNT), vec![false; ids.len()]);
+    let (all_keys, mut found) = (collect_keys(0..KEY_COUNT), vec![false; ids.len()]);
     filter.contains_many(&all_keys, &mut found);
     assert!(found == expected);
     assert!(all_keys.iter().map(|key| filter.contains(key)).eq(expected));
@@ -195,7 +195,7 @@ fn run_actions(options: &Options, actions: &[Action]) {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(create_proptest_config(300))]
     #[test]
     fn an_expiring_filter_matches_a_map_of_expiry_times(
         (bucket_size, semi_sorted) in prop::sample::select(&[(4u32, false), (4, true), (2, false), (8, false)]),
@@ -211,7 +211,7 @@ proptest! {
             fingerprint_bits: Some(8 + width_choice % width_count),
             ttl: Some(Duration::from_millis(ttl_ms)),
             clock: Clock::Manual,
-            ..growing(capacity, KEY_COUNT)
+            ..create_growing_options(capacity, KEY_COUNT)
         };
         run_actions(&options, &actions);
     }

@@ -1,26 +1,32 @@
-//! Input that was altered on purpose, with its checksums repaired.
+//! Deliberately corrupted input with valid checksums.
 
 use cuckoo::{Corruption, Error, Filter, FilterView, Options, Verify};
 use proptest::prelude::*;
 use twox_hash::XxHash3_64;
 
-use crate::{filled, growing, keys, options, seeded};
+use crate::{
+    collect_keys, create_filled_filter, create_growing_options, create_options,
+    create_proptest_config,
+};
 
-fn repaired(mut bytes: Vec<u8>) -> Vec<u8> {
-    let table = XxHash3_64::oneshot(&bytes[128..]);
-    bytes[80..88].copy_from_slice(&table.to_le_bytes());
+fn repair_checksums(mut bytes: Vec<u8>) -> Vec<u8> {
+    let table_checksum = XxHash3_64::oneshot(&bytes[128..]);
+    bytes[80..88].copy_from_slice(&table_checksum.to_le_bytes());
     repair_header_checksum(bytes)
 }
 
 fn repair_header_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
-    let header = XxHash3_64::oneshot(&bytes[..120]);
-    bytes[120..128].copy_from_slice(&header.to_le_bytes());
+    let header_checksum = XxHash3_64::oneshot(&bytes[..120]);
+    bytes[120..128].copy_from_slice(&header_checksum.to_le_bytes());
     bytes
 }
 
 #[test]
-fn each_impossible_field_is_named() {
-    let filter = filled(&Options { semi_sorted: true, ..growing(100, 10_000) }, 10);
+fn each_invalid_header_field_is_named() {
+    let filter = create_filled_filter(
+        &Options { semi_sorted: true, ..create_growing_options(100, 10_000) },
+        10,
+    );
     let cases: [(usize, &[u8], &str); 17] = [
         (12, &[0, 0, 0, 0], "the bucket count is 0 or odd"),
         (12, &[1], "the bucket count is 0 or odd"),
@@ -40,16 +46,16 @@ fn each_impossible_field_is_named() {
         (56, &(filter.stats().slots + 1).to_le_bytes(), "used_slots exceeds"),
         (119, &[1], "the encoding, the extension or a reserved byte"),
     ];
-    for (at, value, field) in cases {
+    for (offset, value, field) in cases {
         let mut bytes = filter.to_bytes().unwrap();
-        bytes[at..at + value.len()].copy_from_slice(value);
-        let message = Filter::from_bytes(&repaired(bytes)).unwrap_err().to_string();
+        bytes[offset..offset + value.len()].copy_from_slice(value);
+        let message = Filter::from_bytes(&repair_checksums(bytes)).unwrap_err().to_string();
         assert!(message.starts_with(&format!("invalid header: {field}")), "{message}");
     }
 }
 
 #[test]
-fn each_impossible_expiry_field_is_named() {
+fn each_invalid_expiry_field_is_named() {
     let golden = include_bytes!("../golden/version-2/expiring.cuckoo");
     let cases: [(usize, &[u8], &str); 7] = [
         (8, &[1], "the encoding, the extension"),
@@ -63,24 +69,24 @@ fn each_impossible_expiry_field_is_named() {
     for (offset, value, expected) in cases {
         let mut bytes = golden.to_vec();
         bytes[offset..offset + value.len()].copy_from_slice(value);
-        let message = Filter::from_bytes(&repaired(bytes)).unwrap_err().to_string();
+        let message = Filter::from_bytes(&repair_checksums(bytes)).unwrap_err().to_string();
         assert!(message.starts_with(&format!("invalid header: {expected}")), "{message}");
     }
 }
 
 #[test]
 fn a_forged_length_is_saved_as_at_most_the_slot_count() {
-    let mut bytes = filled(&options(100), 0).to_bytes().unwrap();
-    let slot_count = filled(&options(100), 0).stats().slots;
+    let mut bytes = create_filled_filter(&create_options(100), 0).to_bytes().unwrap();
+    let slot_count = create_filled_filter(&create_options(100), 0).stats().slots;
     bytes[56..64].copy_from_slice(&slot_count.to_le_bytes());
-    let mut filter = Filter::from_bytes(&repaired(bytes)).unwrap();
-    filter.merge(&filled(&options(100), 1)).unwrap();
+    let mut filter = Filter::from_bytes(&repair_checksums(bytes)).unwrap();
+    filter.merge(&create_filled_filter(&create_options(100), 1)).unwrap();
     assert_eq!(Filter::from_bytes(&filter.to_bytes().unwrap()).unwrap().len(), slot_count);
 }
 
 #[test]
 fn each_defect_of_a_counter_section_is_named() {
-    let mut filter = filled(&options(100), 0);
+    let mut filter = create_filled_filter(&create_options(100), 0);
     filter.add_many(&[1, 2, 3].repeat(50), None).unwrap();
     // Three records, each with a 3-byte id and a 1-byte count, and 12 bytes of padding.
     let section = filter.serialized_size() - 24;
@@ -119,34 +125,35 @@ fn each_defect_of_a_counter_section_is_named() {
 
 #[test]
 fn equal_tables_in_different_encodings_are_different_filters() {
-    let plain = filled(&Options { fingerprint_bits: Some(8), ..options(1) }, 6);
+    let plain =
+        create_filled_filter(&Options { fingerprint_bits: Some(8), ..create_options(1) }, 6);
     let mut bytes = plain.to_bytes().unwrap();
     bytes[18] = 1;
-    assert!(Filter::from_bytes(&repaired(bytes)).unwrap() != plain);
+    assert!(Filter::from_bytes(&repair_checksums(bytes)).unwrap() != plain);
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(create_proptest_config(60))]
 
     #[test]
     fn a_forged_table_still_keeps_new_keys(
         (size, semi_sorted) in prop::sample::select(&[(2, false), (4, false), (4, true), (8, false)]),
         bits in 4..14u32,
-        noise in prop::collection::vec(any::<u8>(), 1..999),
+        random_bytes in prop::collection::vec(any::<u8>(), 1..999),
         len in 0..250u8,
     ) {
         let (bucket_size, fingerprint_bits) = (Some(size), Some(bits));
-        let options = Options { bucket_size, fingerprint_bits, semi_sorted, ..growing(10, 8200) };
-        let mut bytes = filled(&options, 0).to_bytes().unwrap();
+        let options = Options { bucket_size, fingerprint_bits, semi_sorted, ..create_growing_options(10, 8200) };
+        let mut bytes = create_filled_filter(&options, 0).to_bytes().unwrap();
         bytes[56] = len;
-        bytes[128..].iter_mut().zip(noise.iter().cycle()).for_each(|(byte, noise)| *byte = *noise);
-        let mut filter = Filter::from_bytes(&repaired(bytes)).unwrap();
+        bytes[128..].iter_mut().zip(random_bytes.iter().cycle()).for_each(|(byte, value)| *byte = *value);
+        let mut filter = Filter::from_bytes(&repair_checksums(bytes)).unwrap();
 
         let added: Vec<_> = (0..30).filter(|&key| filter.add(key).is_ok()).collect();
         let _ = filter.merge(&filter.clone());
         filter.shrink_to_fit().unwrap();
         assert!(added.iter().all(|key| filter.contains(key)));
-        filter.remove_many(&keys(0..3000), None);
+        filter.remove_many(&collect_keys(0..3000), None);
         assert!(Filter::from_bytes(&filter.to_bytes().unwrap()).is_ok());
     }
 }

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use cuckoo::{Clock, Filter, IncrementalFilter, Options, Relocator};
 
-use crate::{filled, growing, keys};
+use crate::{collect_keys, create_filled_filter, create_growing_options};
 
 /// The filters double in steps from this size.
 const CAPACITY: u64 = 260_000;
 
-/// Three filters that get the same calls.
+/// Three filters that receive the same calls.
 struct Filters {
     incremental: IncrementalFilter,
-    /// It loses its next table before each call, as a reloaded filter does.
+    /// Its next table is discarded before each call, as after a reload.
     restarted: IncrementalFilter,
     plain: Filter,
     next_key: u64,
@@ -31,7 +31,7 @@ macro_rules! call_all {
 
 impl Filters {
     fn new(options: &Options) -> Self {
-        let plain = filled(options, options.capacity);
+        let plain = create_filled_filter(options, options.capacity);
         let [incremental, restarted] = [plain.clone().into(), plain.clone().into()];
         Self { incremental, restarted, plain, next_key: options.capacity }
     }
@@ -68,12 +68,16 @@ impl Filters {
     }
 }
 
-fn create_options() -> Options {
-    growing(CAPACITY, 8 * CAPACITY)
+fn create_incremental_options() -> Options {
+    create_growing_options(CAPACITY, 8 * CAPACITY)
 }
 
 fn create_expiring_options() -> Options {
-    Options { ttl: Some(Duration::from_secs(15)), clock: Clock::Manual, ..create_options() }
+    Options {
+        ttl: Some(Duration::from_secs(15)),
+        clock: Clock::Manual,
+        ..create_incremental_options()
+    }
 }
 
 #[test]
@@ -82,7 +86,8 @@ fn every_layout_doubles_during_adds_and_removals() {
     for (bucket_size, bits, semi_sorted) in plain.into_iter().chain([(4, 11, true), (4, 20, true)])
     {
         let (bucket_size, fingerprint_bits) = (Some(bucket_size), Some(bits));
-        let options = Options { bucket_size, fingerprint_bits, semi_sorted, ..create_options() };
+        let options =
+            Options { bucket_size, fingerprint_bits, semi_sorted, ..create_incremental_options() };
         Filters::new(&options).finish_doubling(|filters, old_key| {
             if old_key.is_multiple_of(3) {
                 call_all!(filters, try_remove(old_key));
@@ -95,11 +100,12 @@ fn every_layout_doubles_during_adds_and_removals() {
 
 #[test]
 fn only_a_filter_past_its_capacity_allocates_the_next_table() {
-    let mut filter = IncrementalFilter::from(Filter::with_options(&create_options()).unwrap());
+    let mut filter =
+        IncrementalFilter::from(Filter::with_options(&create_incremental_options()).unwrap());
     (0..CAPACITY).for_each(|key| filter.add(key).unwrap());
     assert_eq!(filter.get_heap_usage().next_table_bytes, 0);
 
-    let mut filters = Filters::new(&create_options());
+    let mut filters = Filters::new(&create_incremental_options());
     filters.start_doubling();
     let expected_bytes = filters.incremental.get_heap_usage().next_table_bytes;
     filters.finish_doubling(|_, _| {});
@@ -108,7 +114,7 @@ fn only_a_filter_past_its_capacity_allocates_the_next_table() {
 
 #[test]
 fn removals_free_the_next_table() {
-    let mut filters = Filters::new(&create_options());
+    let mut filters = Filters::new(&create_incremental_options());
     filters.start_doubling();
     (0..CAPACITY / 50).for_each(|key| call_all!(&mut filters, try_remove(key)));
     assert!(!filters.has_next_table());
@@ -116,19 +122,19 @@ fn removals_free_the_next_table() {
 }
 
 #[test]
-fn a_change_through_get_mut_reaches_the_doubled_table() {
-    let mut filters = Filters::new(&create_options());
+fn a_write_through_get_mut_applies_to_the_doubled_table() {
+    let mut filters = Filters::new(&create_incremental_options());
     filters.start_doubling();
     let Filters { incremental, restarted, plain, .. } = &mut filters;
     for filter in [incremental.get_mut(), restarted.get_mut(), plain] {
-        assert_eq!(filter.remove_many(&keys(0..200), None), 200);
+        assert_eq!(filter.remove_many(&collect_keys(0..200), None), 200);
     }
     filters.finish_doubling(|_, _| {});
 }
 
 #[test]
 fn repeats_take_no_slot_and_survive_a_doubling() {
-    let mut filters = Filters::new(&create_options());
+    let mut filters = Filters::new(&create_incremental_options());
     filters.start_doubling();
     let used_slot_count = filters.incremental.stats().used_slots;
     (0..400).chain([0u64; 20]).for_each(|key| call_all!(&mut filters, add(key)));
@@ -139,8 +145,8 @@ fn repeats_take_no_slot_and_survive_a_doubling() {
 
 #[test]
 fn no_add_scans_the_table_for_earlier_repeats() {
-    let mut plain = filled(&create_options(), 50);
-    (0..7).for_each(|_| plain.add_many(&keys(0..50), None).unwrap());
+    let mut plain = create_filled_filter(&create_incremental_options(), 50);
+    (0..7).for_each(|_| plain.add_many(&collect_keys(0..50), None).unwrap());
     assert_eq!(plain.stats().used_slots, 400);
     let mut filter = IncrementalFilter::from(plain);
     (50..CAPACITY + 10_000).for_each(|key| filter.add(key).unwrap());
@@ -150,7 +156,7 @@ fn no_add_scans_the_table_for_earlier_repeats() {
 }
 
 #[test]
-fn sweeps_and_extended_lives_reach_the_doubled_table() {
+fn sweeps_and_ttl_extensions_apply_to_the_doubled_table() {
     let [short_ttl, full_ttl] = [1, 15_000].map(Duration::from_millis);
     // The add that sweeps can log few removals, but not many.
     for (expiring_key_count, is_explicit) in [(5, false), (300, false), (5, true)] {
@@ -192,7 +198,10 @@ impl Relocator for CopyingRelocator {
 
 #[test]
 fn relocation_visits_every_allocation_and_keeps_the_contents() {
-    let mut filter = IncrementalFilter::from(filled(&growing(10_000, 20_000), 5000));
+    let mut filter = IncrementalFilter::from(create_filled_filter(
+        &create_growing_options(10_000, 20_000),
+        5000,
+    ));
     (0..50_000u64).for_each(|index| filter.add(index % 5000).unwrap());
     let (expected, usage) = (filter.to_bytes().unwrap(), filter.get_heap_usage());
     let mut relocator = CopyingRelocator::default();

@@ -1,4 +1,4 @@
-//! The Rust API, as its users see it. `CUCKOO_LONG=1` gives the long tests their full length.
+//! Tests of the public Rust API. `CUCKOO_LONG=1` runs the soak tests at full length.
 
 mod any_filter;
 mod basics;
@@ -9,10 +9,10 @@ mod expiry;
 mod expiry_model;
 mod forged;
 mod growth;
+mod guarantees;
 mod incremental;
 mod merge;
 mod model;
-mod promises;
 mod reader;
 mod repeats;
 mod sizing;
@@ -22,22 +22,22 @@ mod workloads;
 
 use cuckoo::{Filter, Options, Storage};
 
-/// Options with a fixed seed.
-fn options(capacity: u64) -> Options {
+/// Returns options with a fixed seed.
+fn create_options(capacity: u64) -> Options {
     Options { capacity, seed: 1.try_into().ok(), ..Options::default() }
 }
 
-fn growing(capacity: u64, max_capacity: u64) -> Options {
-    Options { max_capacity: Some(max_capacity), ..options(capacity) }
+fn create_growing_options(capacity: u64, max_capacity: u64) -> Options {
+    Options { max_capacity: Some(max_capacity), ..create_options(capacity) }
 }
 
-fn keys(range: std::ops::Range<u64>) -> Vec<u64> {
+fn collect_keys(range: std::ops::Range<u64>) -> Vec<u64> {
     range.collect()
 }
 
-/// A filter with the keys `0..len`.
-fn filled(options: &Options, len: u64) -> Filter {
-    create_filter_with(options, &keys(0..len))
+/// Returns a filter with the keys `0..len`.
+fn create_filled_filter(options: &Options, len: u64) -> Filter {
+    create_filter_with(options, &collect_keys(0..len))
 }
 
 fn create_filter_with(options: &Options, keys: &[u64]) -> Filter {
@@ -53,16 +53,16 @@ fn count_found(filter: &Filter<impl Storage>, keys: &[u64]) -> usize {
 }
 
 #[track_caller]
-fn assert_holds(filter: &Filter<impl Storage>, keys: &[u64]) {
+fn assert_contains_all(filter: &Filter<impl Storage>, keys: &[u64]) {
     assert_eq!(count_found(filter, keys), keys.len());
 }
 
-/// The share of two million absent keys that get "maybe".
-fn measured_rate(filter: &Filter) -> f64 {
-    count_found(filter, &keys(1 << 40..(1 << 40) + 2_000_000)) as f64 / 2e6
+/// Returns the fraction of two million absent keys that are reported as present.
+fn measure_false_positive_rate(filter: &Filter) -> f64 {
+    count_found(filter, &collect_keys(1 << 40..(1 << 40) + 2_000_000)) as f64 / 2e6
 }
 
-fn seeded(cases: u32) -> proptest::test_runner::Config {
+fn create_proptest_config(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config {
         cases,

@@ -7,7 +7,10 @@ use proptest::prelude::*;
 
 use crate::reader::Reader;
 use crate::workloads::{generate_random, generate_zipf_keys, repeat_keys};
-use crate::{assert_holds, filled, growing, keys, options, seeded};
+use crate::{
+    assert_contains_all, collect_keys, create_filled_filter, create_growing_options,
+    create_options, create_proptest_config,
+};
 
 fn has_counters(filter: &Filter<impl Storage>) -> bool {
     filter.stats().used_slots < filter.len()
@@ -41,29 +44,29 @@ fn check_stream(options: &Options, stream: &[u64]) -> Filter {
 
 #[test]
 fn a_few_repeated_keys_leave_the_capacity_to_new_keys() {
-    let stream = [repeat_keys(0..2000, 8), keys(2000..1_000_000)].concat();
-    for options in [options(1_000_000), growing(1_000_000, 1_000_000_000)] {
+    let stream = [repeat_keys(0..2000, 8), collect_keys(2000..1_000_000)].concat();
+    for options in [create_options(1_000_000), create_growing_options(1_000_000, 1_000_000_000)] {
         assert_eq!(
             check_stream(&options, &stream).stats().slots,
-            filled(&options, 0).stats().slots
+            create_filled_filter(&options, 0).stats().slots
         );
     }
 }
 
 #[test]
 fn a_zipf_write_log_is_accepted() {
-    let filter = check_stream(&options(500_000), &generate_zipf_keys(500_000, 2_000_000, 1));
+    let filter = check_stream(&create_options(500_000), &generate_zipf_keys(500_000, 2_000_000, 1));
     assert!(filter.len() == 2_000_000 && filter.stats().used_slots < 400_000);
 }
 
 #[test]
 fn a_million_keys_can_be_imported_twice() {
-    let filter = check_stream(&options(2_000_000), &keys(0..1_000_000).repeat(2));
+    let filter = check_stream(&create_options(2_000_000), &collect_keys(0..1_000_000).repeat(2));
     assert!(filter.stats().used_slots < 2_000_000);
 }
 
 #[test]
-fn a_filter_accepts_its_capacity_whatever_the_repeats() {
+fn a_filter_accepts_its_capacity_regardless_of_repeats() {
     let encodings = [(2, false), (4, false), (4, true), (8, false)];
     for (trial, capacity) in (1..).zip([1, 7, 100, 960, 3000, 20_000].repeat(16)) {
         let (bucket_size, semi_sorted) = encodings[trial as usize % 5 % 4];
@@ -74,13 +77,13 @@ fn a_filter_accepts_its_capacity_whatever_the_repeats() {
             semi_sorted,
             seed,
             false_positive_rate: Some(0.01),
-            ..growing(capacity, max_capacity)
+            ..create_growing_options(capacity, max_capacity)
         };
-        let initial_slot_count = filled(&options, 0).stats().slots;
+        let initial_slot_count = create_filled_filter(&options, 0).stats().slots;
         let repeated_count = (capacity >> (generate_random(trial, 0) % 11)).max(1);
         let repeats = repeat_keys(0..repeated_count, 1 + generate_random(trial, 1) as usize % 20);
-        let mut shuffled = [&repeats[..], &keys(0..capacity)].concat();
-        let streams = [shuffled.clone(), [&keys(0..capacity)[..], &repeats].concat(), {
+        let mut shuffled = [&repeats[..], &collect_keys(0..capacity)].concat();
+        let streams = [shuffled.clone(), [&collect_keys(0..capacity)[..], &repeats].concat(), {
             let mut index = 0..;
             shuffled.sort_by_cached_key(|_| generate_random(trial, index.next().unwrap()));
             shuffled
@@ -98,11 +101,11 @@ fn a_filter_accepts_its_capacity_whatever_the_repeats() {
 #[test]
 fn rare_repeats_neither_fill_nor_grow_a_large_table() {
     for repeated_count in [1, 300, 1500, 12_000] {
-        let stream = [keys(0..repeated_count), keys(0..400_000)].concat();
-        for options in [options(400_000), growing(400_000, 3_200_000)] {
+        let stream = [collect_keys(0..repeated_count), collect_keys(0..400_000)].concat();
+        for options in [create_options(400_000), create_growing_options(400_000, 3_200_000)] {
             let (mut filter, options) =
-                (filled(&options, 0), Options { load_factor: Some(0.97), ..options });
-            for filter in [&mut filter, &mut filled(&options, 0)] {
+                (create_filled_filter(&options, 0), Options { load_factor: Some(0.97), ..options });
+            for filter in [&mut filter, &mut create_filled_filter(&options, 0)] {
                 let initial_slot_count = filter.stats().slots;
                 filter.add_many(&stream, None).unwrap();
                 assert_eq!(filter.stats().slots, initial_slot_count);
@@ -114,11 +117,13 @@ fn rare_repeats_neither_fill_nor_grow_a_large_table() {
 #[test]
 fn a_key_that_fills_its_buckets_is_counted_at_the_growth_trigger() {
     for distinct_count in 985..1000 {
-        let mut filter =
-            filled(&Options { load_factor: Some(0.5), ..growing(1000, 64_000) }, distinct_count);
+        let mut filter = create_filled_filter(
+            &Options { load_factor: Some(0.5), ..create_growing_options(1000, 64_000) },
+            distinct_count,
+        );
         filter.add_many(&["hot"; 20], None).unwrap();
         assert_eq!((filter.stats().slots, filter.count("hot")), (2000, 20));
-        filter.add_many(&keys(distinct_count..1100), None).unwrap();
+        filter.add_many(&collect_keys(distinct_count..1100), None).unwrap();
         assert_eq!(filter.stats().slots, 4000);
     }
 }
@@ -130,11 +135,11 @@ fn distinct_keys_create_no_counter_even_when_the_filter_overflows() {
         let options = Options {
             false_positive_rate,
             seed: u64::try_into(seed).ok(),
-            ..growing(capacity / 30, capacity)
+            ..create_growing_options(capacity / 30, capacity)
         };
-        let mut filter = filled(&options, capacity);
+        let mut filter = create_filled_filter(&options, capacity);
         assert_eq!(
-            filter.add_many(&keys(capacity..capacity * 11 / 10 + 40), None),
+            filter.add_many(&collect_keys(capacity..capacity * 11 / 10 + 40), None),
             Err(Refusal::Full)
         );
         assert_eq!(filter.to_bytes().unwrap()[8], 1, "seed {seed}");
@@ -143,19 +148,19 @@ fn distinct_keys_create_no_counter_even_when_the_filter_overflows() {
 
 #[test]
 fn a_filter_that_overflowed_accepts_repeats_again_after_removals() {
-    let mut filter = filled(&options(20_000), 20_000);
+    let mut filter = create_filled_filter(&create_options(20_000), 20_000);
     let extra_keys: Vec<_> = (20_000..21_000).filter(|key| filter.add(key).is_ok()).collect();
     assert!(extra_keys.len() < 1000);
     for key in extra_keys.into_iter().chain(0..1000) {
         assert!(filter.remove(key));
         let _ = filter.add(5000 + key % 1000);
     }
-    filter.add_many(&keys(0..1000), None).unwrap();
+    filter.add_many(&collect_keys(0..1000), None).unwrap();
 }
 
 #[test]
 fn removing_the_last_counter_restores_format_version_1() {
-    let mut filter = filled(&options(1000), 500);
+    let mut filter = create_filled_filter(&create_options(1000), 500);
     let initial_memory_bytes = filter.stats().memory_bytes;
     filter.add_many(&["hot"; 300], None).unwrap();
     assert_eq!((filter.count("hot"), filter.to_bytes().unwrap()[8]), (300, 2));
@@ -168,8 +173,8 @@ fn removing_the_last_counter_restores_format_version_1() {
 }
 
 #[test]
-fn a_count_stops_at_the_largest_u32() {
-    let mut filter = filled(&options(1000), 0);
+fn a_count_is_limited_to_u32_max() {
+    let mut filter = create_filled_filter(&create_options(1000), 0);
     let mut single = filter.clone();
     single.add("hot").unwrap();
     for _ in 0..32 {
@@ -193,10 +198,11 @@ fn a_count_stops_at_the_largest_u32() {
 #[test]
 fn counters_take_few_bits_per_repeated_key() {
     for (key_count, repeated_count) in [(200_000, 2000), (1_000_000, 10_000), (200_000, 200_000)] {
-        for (options, max_bits) in
-            [(options(key_count), 40), (growing(key_count, 1_000_000_000), 48)]
-        {
-            let mut filter = filled(&options, key_count);
+        for (options, max_bits) in [
+            (create_options(key_count), 40),
+            (create_growing_options(key_count, 1_000_000_000), 48),
+        ] {
+            let mut filter = create_filled_filter(&options, key_count);
             let table_bytes = filter.stats().memory_bytes;
             filter.add_many(&repeat_keys(0..repeated_count, 9), None).unwrap();
             let counter_bytes = filter.stats().memory_bytes - table_bytes;
@@ -210,13 +216,16 @@ fn counters_take_few_bits_per_repeated_key() {
 
 #[test]
 fn shrinking_discounts_repeats_and_compacts_the_counters() {
-    let mut filter = filled(&growing(1000, 1_000_000), 100_000);
+    let mut filter = create_filled_filter(&create_growing_options(1000, 1_000_000), 100_000);
     filter.add_many(&repeat_keys(0..10_000, 2), None).unwrap();
-    filter.remove_many(&keys(10_000..100_000), None);
+    filter.remove_many(&collect_keys(10_000..100_000), None);
     let original = filter.clone();
     filter.shrink_to_fit().unwrap();
     assert!(filter == original);
-    assert_eq!(filter.stats().slots, filled(&growing(1000, 1_000_000), 10_000).stats().slots);
+    assert_eq!(
+        filter.stats().slots,
+        create_filled_filter(&create_growing_options(1000, 1_000_000), 10_000).stats().slots
+    );
 
     filter.remove_many(&repeat_keys(1000..10_000, 2), None);
     let memory_bytes = filter.stats().memory_bytes;
@@ -227,7 +236,7 @@ fn shrinking_discounts_repeats_and_compacts_the_counters() {
 #[test]
 fn every_serialized_form_keeps_the_counters() {
     let stream = generate_zipf_keys(5000, 60_000, 2);
-    let filter = check_stream(&growing(100, 5000), &stream);
+    let filter = check_stream(&create_growing_options(100, 5000), &stream);
     let (bytes, directory) = (filter.to_bytes().unwrap(), tempfile::tempdir().unwrap());
     assert!(has_counters(&filter) && bytes.len() == filter.serialized_size());
     assert_eq!(Filter::serialized_size_of(&bytes).unwrap(), bytes.len() as u64);
@@ -298,8 +307,8 @@ fn generate_calls() -> impl Strategy<Value = Vec<Call>> {
 
 fn compare_with_multiset(options: &Options, calls: &[Call]) {
     let mut filter = Filter::with_options(options).unwrap();
-    // The twin is shared, removes its keys one at a time, and is never reloaded.
-    let twin = filter.new_like().unwrap().into_sync().unwrap();
+    // The reference filter is shared, removes keys individually, and is never reloaded.
+    let reference_filter = filter.new_like().unwrap().into_sync().unwrap();
     // Colliding keys share one count, so the model is keyed by entry.
     let empty_bytes = filter.to_bytes().unwrap();
     let reader = Reader::new(&empty_bytes);
@@ -319,7 +328,7 @@ fn compare_with_multiset(options: &Options, calls: &[Call]) {
         match call {
             Call::Add(keys) => {
                 filter.add_many(keys, None).unwrap();
-                twin.add_many(keys, None).unwrap();
+                reference_filter.add_many(keys, None).unwrap();
                 combine(&mut model, keys, MergeMode::Sum);
             }
             &Call::Remove { divisor, count } => {
@@ -330,27 +339,27 @@ fn compare_with_multiset(options: &Options, calls: &[Call]) {
                     *total = total.saturating_sub(count);
                 }
                 assert_eq!(filter.remove_many(&keys, None), keys.len());
-                assert!(keys.iter().all(|key| twin.remove(key)));
+                assert!(keys.iter().all(|key| reference_filter.remove(key)));
             }
             Call::Merge(streams, mode) => {
                 let sources: Vec<_> =
                     streams.iter().map(|keys| check_stream(options, keys)).collect();
                 filter.merge_many(&sources, *mode).unwrap();
-                twin.merge_many(&sources, *mode).unwrap();
+                reference_filter.merge_many(&sources, *mode).unwrap();
                 streams.iter().for_each(|keys| combine(&mut model, keys, *mode));
             }
-            Call::Shrink => filter.shrink_to_fit().and(twin.shrink_to_fit()).unwrap(),
+            Call::Shrink => filter.shrink_to_fit().and(reference_filter.shrink_to_fit()).unwrap(),
             Call::Reload => filter = Filter::read_from(&filter.to_bytes().unwrap()[..]).unwrap(),
         }
         assert_eq!(filter.len(), model.values().map(|&count| u64::from(count)).sum::<u64>());
         for key in representatives.values() {
             let expected = model.get(key).copied().unwrap_or(0);
             assert_eq!(
-                (filter.count(key), twin.count(key), filter.contains(key)),
+                (filter.count(key), reference_filter.count(key), filter.contains(key)),
                 (expected, expected, expected > 0)
             );
         }
-        assert!(filter.to_bytes().unwrap() == twin.to_bytes().unwrap());
+        assert!(filter.to_bytes().unwrap() == reference_filter.to_bytes().unwrap());
     }
     let bytes = filter.to_bytes().unwrap();
     let (reader, view) = (Reader::new(&bytes), FilterView::view(&bytes, Verify::All).unwrap());
@@ -361,14 +370,14 @@ fn compare_with_multiset(options: &Options, calls: &[Call]) {
             (filter.count(key) as usize, filter.count(key))
         );
     }
-    assert_holds(
+    assert_contains_all(
         &view,
         &model.into_iter().filter(|&(_, count)| count > 0).map(|(key, _)| key).collect::<Vec<_>>(),
     );
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(create_proptest_config(150))]
 
     #[test]
     fn counts_equal_those_of_a_multiset(
@@ -383,7 +392,7 @@ proptest! {
             false_positive_rate: Some(if bucket_size == 8 { f64::max(rate, 0.001) } else { rate }),
             seed: seed.try_into().ok(),
             semi_sorted,
-            ..growing(capacity, KEY_COUNT)
+            ..create_growing_options(capacity, KEY_COUNT)
         };
         compare_with_multiset(&options, &calls);
     }

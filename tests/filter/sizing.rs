@@ -1,26 +1,31 @@
-//! Sizes, rates and the options that are refused.
+//! Table sizes, false positive rates and option validation.
 
 use cuckoo::{Filter, Options};
 
 use crate::reader::Reader;
-use crate::{filled, growing, measured_rate, options};
+use crate::{
+    create_filled_filter, create_growing_options, create_options, measure_false_positive_rate,
+};
 
-fn at_rate(rate: f64, options: Options) -> Options {
+fn with_rate(rate: f64, options: Options) -> Options {
     Options { false_positive_rate: Some(rate), ..options }
 }
 
 #[test]
-fn a_hundred_thousand_keys_take_few_bits_and_keep_their_rate() {
+fn a_hundred_thousand_keys_use_few_bits_and_meet_their_rate() {
     let limits =
         [(0.01, false, 10.5), (0.001, false, 13.6), (0.01, true, 9.45), (0.001, true, 12.55)];
-    for (rate, semi_sorted, most_bits) in limits {
-        let filter = filled(&at_rate(rate, Options { semi_sorted, ..options(100_000) }), 100_000);
-        let (stats, measured) = (filter.stats(), measured_rate(&filter));
+    for (rate, semi_sorted, max_bits) in limits {
+        let filter = create_filled_filter(
+            &with_rate(rate, Options { semi_sorted, ..create_options(100_000) }),
+            100_000,
+        );
+        let (stats, measured) = (filter.stats(), measure_false_positive_rate(&filter));
         let bits = stats.memory_bytes as f64 * 8.0 / 1e5;
         println!(
             "rate {rate}, semi-sorted {semi_sorted}: {bits:.3} bits per key, measured {measured}"
         );
-        assert!((most_bits - 0.1..=most_bits).contains(&bits) && measured <= rate);
+        assert!((max_bits - 0.1..=max_bits).contains(&bits) && measured <= rate);
         assert!((measured / stats.current_false_positive_rate - 1.0).abs() < 0.07);
         assert!((stats.current_load_factor - 0.96).abs() < 0.0001);
     }
@@ -31,9 +36,11 @@ fn the_rate_holds_for_every_bucket_size() {
     for (size, rate) in
         [2, 4, 8].into_iter().flat_map(|size| [(size, 0.5), (size, 0.014), (size, 0.0035)])
     {
-        let filter =
-            filled(&at_rate(rate, Options { bucket_size: Some(size), ..options(50_000) }), 50_000);
-        assert!(measured_rate(&filter) <= rate, "{size} slots at {rate}");
+        let filter = create_filled_filter(
+            &with_rate(rate, Options { bucket_size: Some(size), ..create_options(50_000) }),
+            50_000,
+        );
+        assert!(measure_false_positive_rate(&filter) <= rate, "{size} slots at {rate}");
     }
 }
 
@@ -47,7 +54,8 @@ fn dimensions_are_fixed_with_the_format() {
             for (rate, load_factor) in
                 rates.into_iter().chain([(Some(0.0009), Some(0.85)), (None, None)])
             {
-                let mut options = growing(max_capacity.div_ceil(1 << 16), max_capacity);
+                let mut options =
+                    create_growing_options(max_capacity.div_ceil(1 << 16), max_capacity);
                 (options.bucket_size, options.false_positive_rate) = (Some(size), rate);
                 options.load_factor = load_factor;
                 if size == 8 && max_capacity > 1_000_000 {
@@ -56,7 +64,7 @@ fn dimensions_are_fixed_with_the_format() {
                 let bytes = Filter::with_options(&options).unwrap().to_bytes().unwrap();
                 let header = Reader::new(&bytes);
                 let [buckets, bits, fold] =
-                    [(12, 4), (17, 1), (20, 1)].map(|(at, len)| header.field(at, len));
+                    [(12, 4), (17, 1), (20, 1)].map(|(offset, len)| header.read_field(offset, len));
                 table += &format!(
                     "{size} {max_capacity} {rate:?} {load_factor:?}: {buckets} {bits} {fold}\n"
                 );
@@ -69,7 +77,7 @@ fn dimensions_are_fixed_with_the_format() {
 #[test]
 fn a_narrower_fingerprint_is_chosen_only_if_it_saves_memory() {
     let dimensions = [0.001785, 0.001786].map(|rate| {
-        let stats = filled(&at_rate(rate, options(46_080)), 0).stats();
+        let stats = create_filled_filter(&with_rate(rate, create_options(46_080)), 0).stats();
         (stats.fingerprint_bits, stats.slots)
     });
     assert_eq!(dimensions, [(13, 48_000), (12, 51_968)]);
@@ -77,30 +85,33 @@ fn a_narrower_fingerprint_is_chosen_only_if_it_saves_memory() {
 
 #[test]
 fn the_stated_limit_is_accepted() {
-    assert!(Filter::with_options(&growing(1, 16_492_674_408)).is_ok());
+    assert!(Filter::with_options(&create_growing_options(1, 16_492_674_408)).is_ok());
 }
 
 #[test]
-fn bad_options_are_named_with_their_value() {
-    let base = options(100);
-    let bits =
+fn invalid_options_are_named_with_their_value() {
+    let base = create_options(100);
+    let with_bits =
         |bits, size| Options { fingerprint_bits: Some(bits), bucket_size: Some(size), ..base };
     let cases = [
-        (options(0), "capacity is 0"),
-        (options(u64::MAX), "capacity 18446744073709551615 exceeds the limit of 16492674408 keys"),
-        (growing(1, 16_492_674_409), "max_capacity 16492674409 exceeds the limit"),
-        (growing(100, 99), "max_capacity 99 is less than capacity 100"),
-        (at_rate(-0.1, base), "false_positive_rate -0.1 is not"),
-        (at_rate(0.0, base), "false_positive_rate 0.0 is not"),
-        (at_rate(1.0, base), "false_positive_rate 1.0 is not"),
-        (at_rate(f64::NAN, base), "false_positive_rate NaN is not"),
-        (at_rate(1e-12, base), "false_positive_rate 1e-12 is too low"),
-        (at_rate(0.1, bits(8, 4)), "0.1 and fingerprint_bits 8 are both set"),
-        (bits(3, 4), "fingerprint_bits 3 is not between 4 and 32"),
-        (bits(33, 2), "fingerprint_bits 33 is not between 4 and 32"),
-        (bits(17, 8), "fingerprint_bits 17 is not between 4 and 16"),
-        (bits(8, 3), "bucket_size 3 is not"),
-        (Options { semi_sorted: true, ..bits(8, 8) }, "need bucket_size 4, not 8"),
+        (create_options(0), "capacity is 0"),
+        (
+            create_options(u64::MAX),
+            "capacity 18446744073709551615 exceeds the limit of 16492674408 keys",
+        ),
+        (create_growing_options(1, 16_492_674_409), "max_capacity 16492674409 exceeds the limit"),
+        (create_growing_options(100, 99), "max_capacity 99 is less than capacity 100"),
+        (with_rate(-0.1, base), "false_positive_rate -0.1 is not"),
+        (with_rate(0.0, base), "false_positive_rate 0.0 is not"),
+        (with_rate(1.0, base), "false_positive_rate 1.0 is not"),
+        (with_rate(f64::NAN, base), "false_positive_rate NaN is not"),
+        (with_rate(1e-12, base), "false_positive_rate 1e-12 is too low"),
+        (with_rate(0.1, with_bits(8, 4)), "0.1 and fingerprint_bits 8 are both set"),
+        (with_bits(3, 4), "fingerprint_bits 3 is not between 4 and 32"),
+        (with_bits(33, 2), "fingerprint_bits 33 is not between 4 and 32"),
+        (with_bits(17, 8), "fingerprint_bits 17 is not between 4 and 16"),
+        (with_bits(8, 3), "bucket_size 3 is not"),
+        (Options { semi_sorted: true, ..with_bits(8, 8) }, "need bucket_size 4, not 8"),
         (
             Options { load_factor: Some(0.971), ..base },
             "load_factor 0.971 is not above 0 and at most 0.97",
@@ -117,6 +128,6 @@ fn bad_options_are_named_with_their_value() {
 
 #[test]
 fn the_default_seed_is_random() {
-    let seed = || Filter::new(10, 0.01).unwrap().stats().seed;
-    assert_ne!(seed(), seed());
+    let draw_seed = || Filter::new(10, 0.01).unwrap().stats().seed;
+    assert_ne!(draw_seed(), draw_seed());
 }

@@ -1,4 +1,4 @@
-//! Saving and opening.
+//! Serialization, saving and loading.
 
 use std::fs;
 use std::io::{self, Read};
@@ -6,19 +6,24 @@ use std::io::{self, Read};
 use cuckoo::{Clock, Corruption, Error, Filter, FilterView, Verify};
 
 use crate::reader::Reader;
-use crate::{assert_holds, filled, growing, keys, options};
+use crate::{
+    assert_contains_all, collect_keys, create_filled_filter, create_growing_options, create_options,
+};
 
-const GOLDEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden");
+const GOLDEN_DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden");
 
-fn golden_keys() -> Vec<Vec<u8>> {
-    let byte = |line: &str, at: usize| u8::from_str_radix(&line[at..at + 2], 16).unwrap();
+fn read_golden_keys() -> Vec<Vec<u8>> {
+    let parse_byte =
+        |line: &str, offset: usize| u8::from_str_radix(&line[offset..offset + 2], 16).unwrap();
     let lines = include_str!("../golden/keys.txt").lines();
-    lines.map(|line| (2..line.len()).step_by(2).map(|at| byte(line, at)).collect()).collect()
+    lines
+        .map(|line| (2..line.len()).step_by(2).map(|offset| parse_byte(line, offset)).collect())
+        .collect()
 }
 
 #[test]
-fn golden_files_open_whole() {
-    let paths = fs::read_dir(GOLDEN).unwrap().map(|entry| entry.unwrap().path());
+fn golden_files_load_without_loss() {
+    let paths = fs::read_dir(GOLDEN_DIRECTORY).unwrap().map(|entry| entry.unwrap().path());
     let paths: Vec<_> =
         paths.filter(|path| path.extension().is_some_and(|it| it == "cuckoo")).collect();
     assert_eq!(paths.len(), 7);
@@ -27,19 +32,19 @@ fn golden_files_open_whole() {
         assert_eq!((filter.stats().seed, filter.stats().user_data), (20_270_104, 7));
         assert_eq!(filter.to_bytes().unwrap(), bytes);
         let reader = Reader::new(&bytes);
-        assert!(golden_keys().iter().all(|key| reader.count(key) > 0 && filter.remove(key)));
+        assert!(read_golden_keys().iter().all(|key| reader.count(key) > 0 && filter.remove(key)));
         assert!(filter.is_empty());
     }
 }
 
 #[test]
-fn golden_files_with_counters_open_whole() {
+fn golden_files_with_counters_load_without_loss() {
     for name in ["counters", "counters-grown-semi-sorted"] {
-        let bytes = fs::read(format!("{GOLDEN}/version-2/{name}.cuckoo")).unwrap();
+        let bytes = fs::read(format!("{GOLDEN_DIRECTORY}/version-2/{name}.cuckoo")).unwrap();
         let (mut filter, reader) = (Filter::from_bytes(&bytes).unwrap(), Reader::new(&bytes));
         let view = FilterView::view(&bytes, Verify::All).unwrap();
         assert_eq!((filter.to_bytes().unwrap(), bytes[8]), (bytes.clone(), 2));
-        for (index, key) in golden_keys().iter().enumerate() {
+        for (index, key) in read_golden_keys().iter().enumerate() {
             let expected = if index == 0 { 70_000 } else { 1 + index % 5 };
             assert_eq!((reader.count(key), view.count(key) as usize), (expected, expected));
             assert_eq!(filter.remove_many(&vec![key; expected], None), expected);
@@ -49,18 +54,18 @@ fn golden_files_with_counters_open_whole() {
 }
 
 #[test]
-fn expiring_golden_files_open_whole() {
+fn expiring_golden_files_load_without_loss() {
     const START_MS: u64 = 1_800_000_000_000;
     const TICK_MS: u64 = 240_000;
     for name in ["expiring", "expiring-grown-semi-sorted"] {
-        let bytes = fs::read(format!("{GOLDEN}/version-2/{name}.cuckoo")).unwrap();
+        let bytes = fs::read(format!("{GOLDEN_DIRECTORY}/version-2/{name}.cuckoo")).unwrap();
         let (filter, reader) =
             (Filter::from_bytes(&bytes).unwrap().with_clock(Clock::Manual), Reader::new(&bytes));
         assert_eq!(
             (filter.to_bytes().unwrap(), filter.stats().time_ms),
             (bytes.clone(), START_MS + 21 * TICK_MS)
         );
-        for (index, key) in golden_keys().iter().enumerate() {
+        for (index, key) in read_golden_keys().iter().enumerate() {
             let deadline_ms = START_MS + (index as u64 / 60 + 16) * TICK_MS;
             assert_eq!(reader.find_deadline_ms(key), (index >= 240).then_some(deadline_ms));
             assert_eq!(filter.contains_at(key, deadline_ms - 1), index >= 360);
@@ -70,22 +75,22 @@ fn expiring_golden_files_open_whole() {
 }
 
 #[test]
-fn a_reloaded_filter_goes_on_as_the_original_would() {
-    let mut original = filled(&growing(1000, 400_000), 100_000);
+fn a_reloaded_filter_behaves_like_the_original() {
+    let mut original = create_filled_filter(&create_growing_options(1000, 400_000), 100_000);
     let mut reloaded = Filter::read_from(&original.to_bytes().unwrap()[..]).unwrap();
     assert_eq!(reloaded.stats(), original.stats());
     for filter in [&mut original, &mut reloaded] {
-        filter.add_many(&keys(100_000..400_000), None).unwrap();
+        filter.add_many(&collect_keys(100_000..400_000), None).unwrap();
     }
     assert!(reloaded.to_bytes().unwrap() == original.to_bytes().unwrap());
 }
 
-/// Gives a few bytes at a time, and is interrupted in between.
-struct Trickle<'a>(&'a [u8], bool);
+/// Alternates between a short read and an `Interrupted` error.
+struct ShortReader<'a>(&'a [u8], bool);
 
-impl Read for Trickle<'_> {
+impl Read for ShortReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        assert!(!buffer.is_empty(), "a read of nothing looks like the end of the stream");
+        assert!(!buffer.is_empty(), "a zero-length read is indistinguishable from EOF");
         self.1 = !self.1;
         if self.1 {
             Err(io::ErrorKind::Interrupted.into())
@@ -96,63 +101,69 @@ impl Read for Trickle<'_> {
 }
 
 #[test]
-fn a_stream_gives_one_filter_at_a_time() {
-    let filters = [filled(&options(5000), 5000), filled(&options(10), 3)];
+fn read_from_consumes_exactly_one_filter() {
+    let filters = [
+        create_filled_filter(&create_options(5000), 5000),
+        create_filled_filter(&create_options(10), 3),
+    ];
     let mut bytes = Vec::new();
     filters.iter().for_each(|filter| filter.write_to(&mut bytes).unwrap());
     assert!(Filter::from_bytes(&bytes).unwrap() == filters[0]);
-    let mut stream = Trickle(&bytes, false);
+    let mut stream = ShortReader(&bytes, false);
     assert!(filters.iter().all(|filter| Filter::read_from(&mut stream).unwrap() == *filter));
     assert!(matches!(Filter::read_from(stream), Err(Error::Corrupt(Corruption::Empty))));
 }
 
 #[test]
-fn a_failing_stream_is_not_called_corrupt() {
+fn a_failing_stream_reports_an_io_error() {
     let directory = tempfile::tempdir().unwrap();
     let write_only_file = fs::File::create(directory.path().join("file")).unwrap();
     assert!(matches!(Filter::read_from(write_only_file), Err(Error::Io(_))));
 }
 
 #[test]
-fn a_buffer_must_fit() {
-    let filter = filled(&options(100), 100);
+fn serialize_rejects_a_buffer_that_is_too_small() {
+    let filter = create_filled_filter(&create_options(100), 100);
     let (size, mut buffer) = (filter.serialized_size(), [0; 1000]);
     let error = filter.serialize(&mut buffer[..size - 1]).unwrap_err();
     assert!(matches!(error, Error::BufferTooSmall { needed, .. } if needed == size));
     assert_eq!(filter.serialize(&mut buffer[1..=size]).unwrap(), size);
-    assert_holds(&FilterView::view(&buffer[1..], Verify::All).unwrap(), &keys(0..100));
+    assert_contains_all(
+        &FilterView::view(&buffer[1..], Verify::All).unwrap(),
+        &collect_keys(0..100),
+    );
 }
 
 #[test]
-fn pieces_of_any_size_join_into_the_stored_form() {
-    let filter = filled(&options(500), 500);
-    let whole = filter.to_bytes().unwrap();
-    for size in [1, 100, 128, 129, whole.len(), whole.len() + 1] {
-        let mut piece = vec![0; size];
-        for (index, expected) in whole.chunks(size).enumerate() {
-            let len = filter.serialize_at(index * size, &mut piece);
-            assert_eq!(&piece[..len], expected, "pieces of {size} bytes");
+fn chunks_of_any_size_concatenate_to_the_serialized_bytes() {
+    let filter = create_filled_filter(&create_options(500), 500);
+    let bytes = filter.to_bytes().unwrap();
+    for size in [1, 100, 128, 129, bytes.len(), bytes.len() + 1] {
+        let mut chunk = vec![0; size];
+        for (index, expected) in bytes.chunks(size).enumerate() {
+            let len = filter.serialize_at(index * size, &mut chunk);
+            assert_eq!(&chunk[..len], expected, "chunks of {size} bytes");
         }
     }
-    for past_the_end in [whole.len(), usize::MAX] {
-        assert_eq!(filter.serialize_at(past_the_end, &mut [0; 8]), 0);
+    for out_of_range_offset in [bytes.len(), usize::MAX] {
+        assert_eq!(filter.serialize_at(out_of_range_offset, &mut [0; 8]), 0);
     }
 }
 
 #[test]
-fn a_sound_header_tells_the_whole_size() {
-    let mut whole = filled(&options(500), 500).to_bytes().unwrap();
-    assert_eq!(Filter::serialized_size_of(&whole[..128]).unwrap(), whole.len() as u64);
-    let short = Filter::serialized_size_of(&whole[..127]);
+fn a_valid_header_gives_the_serialized_size() {
+    let mut bytes = create_filled_filter(&create_options(500), 500).to_bytes().unwrap();
+    assert_eq!(Filter::serialized_size_of(&bytes[..128]).unwrap(), bytes.len() as u64);
+    let short = Filter::serialized_size_of(&bytes[..127]);
     assert!(matches!(short, Err(Error::Corrupt(Corruption::Truncated { needed: 128 }))));
-    whole[72] ^= 8;
-    let altered = Filter::serialized_size_of(&whole);
-    assert!(matches!(altered, Err(Error::Corrupt(Corruption::HeaderChecksum))));
+    bytes[72] ^= 8;
+    let corrupted = Filter::serialized_size_of(&bytes);
+    assert!(matches!(corrupted, Err(Error::Corrupt(Corruption::HeaderChecksum))));
 }
 
 #[test]
-fn views_and_maps_describe_their_filter() {
-    let path = format!("{GOLDEN}/grown.cuckoo");
+fn views_and_mappings_report_their_stats() {
+    let path = format!("{GOLDEN_DIRECTORY}/grown.cuckoo");
     let (bytes, loaded) = (fs::read(&path).unwrap(), Filter::load(&path).unwrap().stats());
     let viewed = FilterView::view(&bytes, Verify::All).unwrap().stats();
     #[allow(unsafe_code)]
@@ -167,9 +178,9 @@ fn views_and_maps_describe_their_filter() {
 }
 
 #[test]
-fn every_cut_and_every_flipped_bit_is_refused() {
-    let bytes = filled(&options(30), 30).to_bytes().unwrap();
-    let messages = |input: &[u8]| {
+fn every_truncation_and_bit_flip_is_rejected() {
+    let bytes = create_filled_filter(&create_options(30), 30).to_bytes().unwrap();
+    let get_error_message = |input: &[u8]| {
         let errors = [Filter::from_bytes(input).err(), Filter::read_from(input).err()];
         let viewed = FilterView::view(input, Verify::All).unwrap_err().to_string();
         assert!(errors.into_iter().all(|error| error.unwrap().to_string() == viewed));
@@ -177,43 +188,45 @@ fn every_cut_and_every_flipped_bit_is_refused() {
     };
     for len in 1..bytes.len() {
         let needed = if len < 128 { 128 } else { bytes.len() };
-        assert!(messages(&bytes[..len]).ends_with(&format!("ends before byte {needed}")));
+        assert!(get_error_message(&bytes[..len]).ends_with(&format!("ends before byte {needed}")));
     }
     for bit in 0..bytes.len() * 8 {
-        let mut altered = bytes.clone();
-        altered[bit / 8] ^= 1 << (bit % 8);
+        let mut corrupted = bytes.clone();
+        corrupted[bit / 8] ^= 1 << (bit % 8);
         let expected = match bit / 8 {
             0..8 => "magic",
             8..12 => "format version",
             12..128 => "header is damaged",
             _ => "table is damaged",
         };
-        assert!(messages(&altered).contains(expected));
-        assert_eq!(FilterView::view(&altered, Verify::HeaderOnly).is_ok(), bit / 8 >= 128);
+        assert!(get_error_message(&corrupted).contains(expected));
+        assert_eq!(FilterView::view(&corrupted, Verify::HeaderOnly).is_ok(), bit / 8 >= 128);
     }
 }
 
 #[test]
 fn every_truncation_and_bit_flip_of_a_filter_with_counters_is_rejected() {
-    let mut filter = filled(&options(30), 30);
-    filter.add_many(&keys(0..5).repeat(40), None).unwrap();
+    let mut filter = create_filled_filter(&create_options(30), 30);
+    filter.add_many(&collect_keys(0..5).repeat(40), None).unwrap();
     let bytes = filter.to_bytes().unwrap();
     let is_rejected = |input: &[u8]| {
         Filter::read_from(input).is_err() && FilterView::view(input, Verify::All).is_err()
     };
     assert!(bytes[8] == 2 && (0..bytes.len()).all(|len| is_rejected(&bytes[..len])));
     for bit in 0..bytes.len() * 8 {
-        let mut altered = bytes.clone();
-        altered[bit / 8] ^= 1 << (bit % 8);
-        assert!(is_rejected(&altered), "bit {bit}");
+        let mut corrupted = bytes.clone();
+        corrupted[bit / 8] ^= 1 << (bit % 8);
+        assert!(is_rejected(&corrupted), "bit {bit}");
     }
 }
 
 #[test]
-fn a_file_holds_exactly_one_filter() {
+fn a_file_must_contain_exactly_one_filter() {
     let directory = tempfile::tempdir().unwrap();
-    let (path, bytes) =
-        (directory.path().join("filter"), filled(&options(30), 30).to_bytes().unwrap());
+    let (path, bytes) = (
+        directory.path().join("filter"),
+        create_filled_filter(&create_options(30), 30).to_bytes().unwrap(),
+    );
     let cases = [
         (&bytes[..bytes.len() - 1], "truncated"),
         (&[&bytes[..], b"\n"].concat(), "trailing data"),
@@ -227,7 +240,7 @@ fn a_file_holds_exactly_one_filter() {
 #[cfg(unix)]
 #[test]
 fn a_pipe_can_be_loaded() {
-    let bytes = filled(&options(30), 30).to_bytes().unwrap();
+    let bytes = create_filled_filter(&create_options(30), 30).to_bytes().unwrap();
     for extra in [0, 1] {
         let (reader, mut writer) = io::pipe().unwrap();
         io::Write::write_all(&mut writer, &[&bytes[..], &b"\n"[..extra]].concat()).unwrap();
@@ -245,7 +258,7 @@ fn saving_follows_links_and_keeps_permissions() {
     let directory = tempfile::tempdir().unwrap();
     let [link, real, cycle, socket] =
         ["link", "real", "cycle", "socket"].map(|name| directory.path().join(name));
-    let filter = filled(&options(30), 30);
+    let filter = create_filled_filter(&create_options(30), 30);
     symlink("real", &link).unwrap();
     filter.new_like().unwrap().save(&link).unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
@@ -260,7 +273,7 @@ fn saving_follows_links_and_keeps_permissions() {
 
     symlink("cycle", &cycle).unwrap();
     std::os::unix::net::UnixListener::bind(&socket).unwrap();
-    let refusals = [
+    let invalid_paths = [
         (&*cycle, if cfg!(target_env = "musl") { "Symbolic link loop" } else { "symbolic links" }),
         (&socket, "not a regular file"),
         (directory.path(), "Is a directory"),
@@ -269,7 +282,7 @@ fn saving_follows_links_and_keeps_permissions() {
         (&directory.path().join("a\0b"), "Invalid argument"),
         (&directory.path().join("x".repeat(5000)), "too long"),
     ];
-    for (path, expected) in refusals {
+    for (path, expected) in invalid_paths {
         assert!(filter.save(path).unwrap_err().to_string().contains(expected));
     }
     assert_eq!(fs::read_dir(&directory).unwrap().count(), 4);

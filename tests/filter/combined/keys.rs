@@ -1,4 +1,4 @@
-//! A fixed population of keys, and batches of them in every layout.
+//! A fixed set of keys, and batches of them in every layout.
 
 use cuckoo::PackedKeys;
 

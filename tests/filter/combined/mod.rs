@@ -7,7 +7,7 @@ mod model;
 mod scenario;
 mod subject;
 
-use crate::promises::select_length;
+use crate::guarantees::select_length;
 use scenario::{Scenario, Totals};
 
 #[test]

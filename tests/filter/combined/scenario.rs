@@ -13,8 +13,8 @@ use super::subject::{
     AddResult, add_shared, add_unshared, count_keys, look_up_keys, remove_shared, remove_unshared,
 };
 use crate::any_filter::{AnyFilter, with_filter};
-use crate::growing;
-use crate::promises::select_length;
+use crate::create_growing_options;
+use crate::guarantees::select_length;
 use crate::workloads::Random;
 
 const STEP_COUNT: usize = 300;
@@ -29,14 +29,14 @@ pub struct Totals {
     pub threaded_step_count: u64,
 }
 
-/// What the steps share, apart from the filters and their models.
+/// The state that the steps share, apart from the filters and their models.
 pub struct Scenario {
     random: Random,
     options: Options,
     keys: Vec<Vec<u8>>,
 }
 
-type Modelled = (AnyFilter, Model);
+type FilterAndModel = (AnyFilter, Model);
 
 impl Scenario {
     pub fn new(seed: u64) -> Self {
@@ -56,7 +56,10 @@ impl Scenario {
             ttl,
             clock: Clock::Manual,
             seed: seed.try_into().ok(),
-            ..growing(max_capacity.div_ceil(1 << (random.draw_below(5) * 2)), max_capacity)
+            ..create_growing_options(
+                max_capacity.div_ceil(1 << (random.draw_below(5) * 2)),
+                max_capacity,
+            )
         };
         // With more keys than the capacity, the filter is sometimes overloaded.
         let key_count = max_capacity as usize * [1, 1, 2, 3][random.draw_below(4)];
@@ -129,8 +132,8 @@ impl Scenario {
         assert_eq!(filter.stats().time_ms, model.time_ms);
     }
 
-    /// Fails unless a filter with the contents of `model` may refuse a further key.
-    fn check_refusal(&self, refusal: Refusal, model: &Model) {
+    /// Fails unless a filter with the contents of `model` may reject a further key.
+    fn check_rejection(&self, refusal: Refusal, model: &Model) {
         let Options { fingerprint_bits, bucket_size, max_capacity, .. } = self.options;
         let guarantees_capacity = fingerprint_bits >= Some(8) && bucket_size != Some(2);
         match refusal {
@@ -167,7 +170,7 @@ impl Scenario {
             .for_each(|&it| model.skip(it));
         for (batch, (added, refusal)) in adds {
             match *refusal {
-                Some(refusal) => self.check_refusal(refusal, model),
+                Some(refusal) => self.check_rejection(refusal, model),
                 None if if_absent => {
                     assert!(batch.indices.iter().all(|&it| model.get_count(it) > 0))
                 }
@@ -177,7 +180,7 @@ impl Scenario {
         }
     }
 
-    fn add(&mut self, (subject, model): &mut Modelled, totals: &mut Totals) {
+    fn add(&mut self, (subject, model): &mut FilterAndModel, totals: &mut Totals) {
         let (batch, if_absent) = (self.generate_batch(), self.random.draw_below(4) == 0);
         let len = batch.indices.len();
         let result = batch.with_arguments(&self.keys, |keys| match subject {
@@ -187,7 +190,7 @@ impl Scenario {
         self.record_adds(model, &[(&batch, result)], if_absent, totals);
     }
 
-    fn remove(&mut self, (subject, model): &mut Modelled, totals: &mut Totals) {
+    fn remove(&mut self, (subject, model): &mut FilterAndModel, totals: &mut Totals) {
         let mut batch = self.generate_batch();
         let mut expected_count = 0;
         // Removing an absent key is safe unless it is a false positive.
@@ -206,7 +209,7 @@ impl Scenario {
     }
 
     /// Also adds some keys with a shorter TTL, and sometimes sweeps.
-    fn advance_time(&mut self, (subject, model): &mut Modelled, totals: &mut Totals) {
+    fn advance_time(&mut self, (subject, model): &mut FilterAndModel, totals: &mut Totals) {
         let ttl_ms = model.ttl_ms.unwrap() as usize;
         model.time_ms += (self.random.draw_below(3 * ttl_ms) >> self.random.draw_below(8)) as u64;
         with_filter!(&subject, |filter| filter.set_time(model.time_ms).unwrap());
@@ -220,7 +223,7 @@ impl Scenario {
             match with_filter!(&mut *subject, |filter| filter.add_with_ttl(&self.keys[index], ttl))
             {
                 Ok(()) => model.add(index, Some(key_ttl_ms)),
-                Err(Error::Refused(refusal)) => self.check_refusal(refusal, model),
+                Err(Error::Refused(refusal)) => self.check_rejection(refusal, model),
                 Err(error) => panic!("{error}"),
             }
             totals.write_count += 1;
@@ -228,7 +231,7 @@ impl Scenario {
     }
 
     /// Two threads add and one removes, while this one looks up keys, takes a snapshot or shrinks.
-    fn write_concurrently(&mut self, (subject, model): &mut Modelled, totals: &mut Totals) {
+    fn write_concurrently(&mut self, (subject, model): &mut FilterAndModel, totals: &mut Totals) {
         let AnyFilter::Shared(filter) = &*subject else { return };
         let [first, second, mut removals, mut stable] = [(); 4].map(|()| self.generate_batch());
         let (if_absent, action) = (self.random.draw_below(3) == 0, self.random.draw_below(4));
@@ -266,7 +269,12 @@ impl Scenario {
         totals.threaded_step_count += 1;
     }
 
-    fn merge(&mut self, (subject, model): &mut Modelled, source: &Modelled, totals: &mut Totals) {
+    fn merge(
+        &mut self,
+        (subject, model): &mut FilterAndModel,
+        source: &FilterAndModel,
+        totals: &mut Totals,
+    ) {
         let mode = [MergeMode::Sum, MergeMode::Union][self.random.draw_below(2)];
         let (mut merged, source_count) = (model.clone(), 1 + self.random.draw_below(2));
         (0..source_count).for_each(|_| merged.merge(&source.1, mode));
@@ -279,14 +287,14 @@ impl Scenario {
         });
         match result {
             Ok(()) => *model = merged,
-            Err(Error::Refused(refusal)) => self.check_refusal(refusal, &merged),
+            Err(Error::Refused(refusal)) => self.check_rejection(refusal, &merged),
             Err(error) => panic!("{error}"),
         }
         assert!(!model.has_overflowed());
         totals.merge_count += 1;
     }
 
-    fn reload(&mut self, (subject, model): &Modelled, totals: &mut Totals) -> AnyFilter {
+    fn reload(&mut self, (subject, model): &FilterAndModel, totals: &mut Totals) -> AnyFilter {
         let bytes = with_filter!(subject, |filter| filter.to_bytes().unwrap());
         let view = FilterView::view(&bytes, Verify::All).unwrap().with_clock(Clock::Manual);
         assert!(with_filter!(subject, |filter| *filter == view));
@@ -306,7 +314,7 @@ impl Scenario {
     }
 
     /// Replaces a filter with one that is built from a batch.
-    fn build(&mut self, (subject, model): &mut Modelled) {
+    fn build(&mut self, (subject, model): &mut FilterAndModel) {
         let (mut batch, mut built_model) = (self.generate_batch(), model.clone());
         let mut builder = with_filter!(&subject, |filter| Builder::new_like(filter).unwrap());
         let result = batch.with_arguments(&self.keys, |arguments| match arguments {
@@ -321,7 +329,7 @@ impl Scenario {
         batch.indices.iter().for_each(|&index| built_model.add(index, None));
         match result.and_then(|()| builder.build()) {
             Ok(filter) => (*subject, *model) = (AnyFilter::Unshared(filter), built_model),
-            Err(Error::Refused(refusal)) => self.check_refusal(refusal, &built_model),
+            Err(Error::Refused(refusal)) => self.check_rejection(refusal, &built_model),
             Err(error) => panic!("{error}"),
         }
     }

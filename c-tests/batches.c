@@ -1,17 +1,17 @@
-/* The calls on many keys. */
+/* Batch operations. */
 #include "guard_pages.h"
 
 enum { KEY_COUNT = 4000 };
 
 /* The same keys in both forms. */
-static uint64_t numbers[KEY_COUNT];
+static uint64_t integer_keys[KEY_COUNT];
 static cuckoo_key keys[KEY_COUNT];
 static bool results[KEY_COUNT];
 
-static void make_keys(void) {
+static void initialize_keys(void) {
     static unsigned char text[KEY_COUNT][8];
     for (size_t i = 0; i < KEY_COUNT; i++) {
-        numbers[i] = i;
+        integer_keys[i] = i;
         text[i][0] = (unsigned char)i;
         text[i][1] = (unsigned char)(i >> 8);
         keys[i] = (cuckoo_key){text[i], 8};
@@ -25,7 +25,7 @@ static size_t count_true(size_t n) {
     return count;
 }
 
-/* Checks that the call sets the first `n` results, and leaves the next alone. */
+/* Checks that the call sets the first `n` results, and does not write results[n]. */
 #define CHECK_ALL_SUCCEED(call, n)                                                                 \
     do {                                                                                           \
         memset(results, 0, sizeof results);                                                        \
@@ -34,24 +34,25 @@ static size_t count_true(size_t n) {
         CHECK(!results[n]);                                                                        \
     } while (0)
 
-static void every_batch_length_stays_inside_its_arrays(void) {
+static void no_batch_length_overruns_its_arrays(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *filter = create(layout(i, 200));
+        cuckoo_filter *filter = create_filter(get_layout_options(i, 200));
         for (size_t n = 0; n <= 140; n++) {
-            guarded some_keys = guard(keys, n * sizeof keys[0]);
-            guarded some_numbers = guard(numbers, n * sizeof numbers[0]);
-            const cuckoo_key *as_bytes = (const void *)some_keys.data;
-            const uint64_t *as_numbers = (const void *)some_numbers.data;
+            guarded_buffer guarded_keys = create_guarded_buffer(keys, n * sizeof keys[0]);
+            guarded_buffer guarded_integers =
+                create_guarded_buffer(integer_keys, n * sizeof integer_keys[0]);
+            const cuckoo_key *as_bytes = (const void *)guarded_keys.data;
+            const uint64_t *as_integers = (const void *)guarded_integers.data;
 
             CHECK_ALL_SUCCEED(cuckoo_add_many(filter, as_bytes, n, results), n);
-            CHECK_ALL_SUCCEED(cuckoo_contains_many_u64(filter, as_numbers, n, results), n);
-            CHECK_ALL_SUCCEED(cuckoo_remove_many_u64(filter, as_numbers, n, results), n);
-            CHECK_ALL_SUCCEED(cuckoo_add_many_u64(filter, as_numbers, n, results), n);
+            CHECK_ALL_SUCCEED(cuckoo_contains_many_u64(filter, as_integers, n, results), n);
+            CHECK_ALL_SUCCEED(cuckoo_remove_many_u64(filter, as_integers, n, results), n);
+            CHECK_ALL_SUCCEED(cuckoo_add_many_u64(filter, as_integers, n, results), n);
             CHECK_ALL_SUCCEED(cuckoo_contains_many(filter, as_bytes, n, results), n);
             CHECK_ALL_SUCCEED(cuckoo_remove_many(filter, as_bytes, n, results), n);
             CHECK_EQUAL(cuckoo_len(filter), 0);
-            unguard(some_keys);
-            unguard(some_numbers);
+            free_guarded_buffer(guarded_keys);
+            free_guarded_buffer(guarded_integers);
         }
         cuckoo_free(filter);
     }
@@ -59,9 +60,9 @@ static void every_batch_length_stays_inside_its_arrays(void) {
 
 static void batches_agree_with_single_calls(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *looped = create_filled(layout(i, KEY_COUNT / 2));
-        cuckoo_filter *batched = create(layout(i, KEY_COUNT / 2));
-        CHECK_OK(cuckoo_add_many_u64(batched, numbers, KEY_COUNT / 2, NULL));
+        cuckoo_filter *looped = create_filled_filter(get_layout_options(i, KEY_COUNT / 2));
+        cuckoo_filter *batched = create_filter(get_layout_options(i, KEY_COUNT / 2));
+        CHECK_OK(cuckoo_add_many_u64(batched, integer_keys, KEY_COUNT / 2, NULL));
         CHECK(cuckoo_equals(looped, batched));
 
         /* A result array need not be initialised, or hold valid bools. */
@@ -76,7 +77,7 @@ static void batches_agree_with_single_calls(void) {
 
 static void an_overfull_batch_reports_each_key(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *filter = create(layout(i, 1000));
+        cuckoo_filter *filter = create_filter(get_layout_options(i, 1000));
         CHECK_STATUS(cuckoo_add_many(filter, keys, KEY_COUNT, results), CUCKOO_FULL);
         CHECK(count_true(KEY_COUNT) >= 1000);
         CHECK_EQUAL(cuckoo_len(filter), count_true(KEY_COUNT));
@@ -92,23 +93,24 @@ static void the_most_severe_status_is_returned(void) {
     static uint64_t mixed[KEY_COUNT];
     for (size_t i = 0; i < KEY_COUNT; i++)
         mixed[i] = i < 20 || i >= KEY_COUNT - 20 ? 0 : i;
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 1000});
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 1000});
     add_copies(filter, 0, UINT32_MAX - 8);
     CHECK_STATUS(cuckoo_add_many_u64(filter, mixed, 100, results), CUCKOO_TOO_MANY_COPIES);
     CHECK_EQUAL(count_true(20), 8);
-    CHECK_HOLDS(filter, 20, 100);
+    CHECK_CONTAINS_RANGE(filter, 20, 100);
     CHECK_STATUS(cuckoo_add_many_u64(filter, mixed, KEY_COUNT, NULL), CUCKOO_FULL);
     cuckoo_free(filter);
 }
 
-static void the_first_of_equal_keys_wins(void) {
+static void only_the_first_of_equal_keys_is_added(void) {
     static cuckoo_key repeated[KEY_COUNT];
     for (size_t i = 0; i < KEY_COUNT; i++)
         repeated[i] = keys[i / 4];
-    for (uint64_t sharing = 0; sharing <= CUCKOO_THREAD_SAFE; sharing += CUCKOO_THREAD_SAFE) {
+    for (uint64_t thread_safety_flag = 0; thread_safety_flag <= CUCKOO_THREAD_SAFE;
+         thread_safety_flag += CUCKOO_THREAD_SAFE) {
         /* Filled to capacity, so that some first copies have to wait for an eviction. */
-        cuckoo_filter *filter = create(
-            (cuckoo_options){.capacity = KEY_COUNT / 4, .fingerprint_bits = 32, .flags = sharing});
+        cuckoo_filter *filter = create_filter((cuckoo_options){
+            .capacity = KEY_COUNT / 4, .fingerprint_bits = 32, .flags = thread_safety_flag});
         CHECK_OK(cuckoo_add_many_if_absent(filter, repeated, KEY_COUNT, results));
         for (size_t i = 0; i < KEY_COUNT; i++)
             CHECK_EQUAL(results[i], i % 4 == 0);
@@ -118,37 +120,38 @@ static void the_first_of_equal_keys_wins(void) {
     }
 }
 
-static void removal_goes_on_past_a_missing_key(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 100, .fingerprint_bits = 32});
+static void removal_continues_after_a_missing_key(void) {
+    cuckoo_filter *filter =
+        create_filter((cuckoo_options){.capacity = 100, .fingerprint_bits = 32});
     add_range(filter, 50, 100);
     CHECK_STATUS(cuckoo_remove_many(filter, keys, 75, results), CUCKOO_NOT_FOUND);
     for (size_t i = 0; i < 75; i++)
         CHECK_EQUAL(results[i], i >= 50);
-    CHECK_STATUS(cuckoo_remove_many_u64(filter, numbers, 100, NULL), CUCKOO_NOT_FOUND);
+    CHECK_STATUS(cuckoo_remove_many_u64(filter, integer_keys, 100, NULL), CUCKOO_NOT_FOUND);
     CHECK_EQUAL(cuckoo_len(filter), 0);
     cuckoo_free(filter);
 }
 
 static void one_batch_can_span_many_doublings(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_options options = layout(i, 10);
+        cuckoo_options options = get_layout_options(i, 10);
         options.max_capacity = KEY_COUNT;
-        cuckoo_filter *filter = create(options);
+        cuckoo_filter *filter = create_filter(options);
         CHECK_OK(cuckoo_add_many(filter, keys, KEY_COUNT, NULL));
-        CHECK_HOLDS(filter, 0, KEY_COUNT);
+        CHECK_CONTAINS_RANGE(filter, 0, KEY_COUNT);
         CHECK_EQUAL(cuckoo_len(filter), KEY_COUNT);
         cuckoo_free(filter);
     }
 }
 
 int main(void) {
-    make_keys();
-    RUN(every_batch_length_stays_inside_its_arrays);
+    initialize_keys();
+    RUN(no_batch_length_overruns_its_arrays);
     RUN(batches_agree_with_single_calls);
     RUN(an_overfull_batch_reports_each_key);
     RUN(the_most_severe_status_is_returned);
-    RUN(the_first_of_equal_keys_wins);
-    RUN(removal_goes_on_past_a_missing_key);
+    RUN(only_the_first_of_equal_keys_is_added);
+    RUN(removal_continues_after_a_missing_key);
     RUN(one_batch_can_span_many_doublings);
     return 0;
 }

@@ -16,18 +16,18 @@ static void every_thread_count_gives_the_same_bytes(void) {
     cuckoo_filter *filter;
     CHECK_OK(cuckoo_from_batch(&options, &batch, &filter));
     CHECK_EQUAL(cuckoo_len(filter), KEY_COUNT / 2);
-    CHECK_HOLDS(filter, 0, KEY_COUNT / 2);
-    bytes expected = stored_bytes(filter);
+    CHECK_CONTAINS_RANGE(filter, 0, KEY_COUNT / 2);
+    byte_buffer expected = serialize_filter(filter);
     cuckoo_free(filter);
 
     options.thread_count = 2;
     CHECK_OK(cuckoo_from_keys(&options, keys, KEY_COUNT, &filter));
-    CHECK(is_stored_as(filter, expected));
+    CHECK(matches_serialized(filter, expected));
     cuckoo_free(filter);
 
     options.thread_count = UINT64_MAX;
     CHECK_OK(cuckoo_from_batch(&options, &batch, &filter));
-    CHECK(is_stored_as(filter, expected));
+    CHECK(matches_serialized(filter, expected));
     cuckoo_free(filter);
     free(expected.data);
 }

@@ -1,5 +1,5 @@
-/* Assertions for the C tests. A program prints nothing and exits with 0, or names the check that
- * failed. Each runs in an empty directory of its own. Include this before any system header. */
+/* Assertions for the C tests. A program prints nothing and exits with 0, or reports the failed
+ * check. Each runs in its own empty directory. Include this before any system header. */
 #ifndef CHECK_H
 #define CHECK_H
 
@@ -38,7 +38,7 @@
     do {                                                                                           \
         cuckoo_status status_ = (call);                                                            \
         if (status_ != (expected))                                                                 \
-            FAIL("%s gave status %d, not %s; last error: %s", #call, (int)status_, #expected,      \
+            FAIL("%s returned status %d, not %s; last error: %s", #call, (int)status_, #expected,  \
                  cuckoo_last_error());                                                             \
     } while (0)
 
@@ -52,10 +52,10 @@
         CHECK(out == NULL);                                                                        \
     } while (0)
 
-#define CHECK_ERROR_HAS(text)                                                                      \
+#define CHECK_ERROR_CONTAINS(text)                                                                 \
     do {                                                                                           \
         if (!strstr(cuckoo_last_error(), text))                                                    \
-            FAIL("\"%s\" does not have \"%s\"", cuckoo_last_error(), text);                        \
+            FAIL("\"%s\" does not contain \"%s\"", cuckoo_last_error(), text);                     \
     } while (0)
 
 #define CHECK_IO_ERROR(call, error, path)                                                          \
@@ -63,7 +63,7 @@
         errno = 0;                                                                                 \
         CHECK_STATUS(call, CUCKOO_IO_ERROR);                                                       \
         CHECK_EQUAL(errno, error);                                                                 \
-        CHECK_ERROR_HAS(path);                                                                     \
+        CHECK_ERROR_CONTAINS(path);                                                                \
     } while (0)
 
 static inline void write_file(const char *path, const void *data, size_t len) {

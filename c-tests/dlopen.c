@@ -7,7 +7,7 @@
 static const char *library_path;
 
 /* C99 has no cast from the object pointer that dlsym returns to a function pointer. */
-#define LOOK_UP(library, name, function)                                                           \
+#define LOAD_SYMBOL(library, name, function)                                                       \
     do {                                                                                           \
         void *symbol = dlsym(library, name);                                                       \
         CHECK(symbol != NULL);                                                                     \
@@ -26,20 +26,20 @@ static void *load_use_and_unload(void *unused) {
     void *library = dlopen(library_path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         FAIL("%s", dlerror());
-    LOOK_UP(library, "cuckoo_new", create);
-    LOOK_UP(library, "cuckoo_add_u64", add);
-    LOOK_UP(library, "cuckoo_contains_u64", contains);
-    LOOK_UP(library, "cuckoo_save", save);
-    LOOK_UP(library, "cuckoo_map", open[0]);
-    LOOK_UP(library, "cuckoo_load", open[1]);
-    LOOK_UP(library, "cuckoo_free", destroy);
-    LOOK_UP(library, "cuckoo_last_error", last_error);
+    LOAD_SYMBOL(library, "cuckoo_new", create);
+    LOAD_SYMBOL(library, "cuckoo_add_u64", add);
+    LOAD_SYMBOL(library, "cuckoo_contains_u64", contains);
+    LOAD_SYMBOL(library, "cuckoo_save", save);
+    LOAD_SYMBOL(library, "cuckoo_map", open[0]);
+    LOAD_SYMBOL(library, "cuckoo_load", open[1]);
+    LOAD_SYMBOL(library, "cuckoo_free", destroy);
+    LOAD_SYMBOL(library, "cuckoo_last_error", last_error);
 
-    /* Failures, files and sharing are what could bring thread-local state into use. */
+    /* Errors, file access and thread-safe filters could initialize thread-local state. */
     cuckoo_filter *filter;
     CHECK_EQUAL(create(0, 0.01, &filter), CUCKOO_INVALID_ARGUMENT);
     CHECK(strstr(last_error(), "capacity") != NULL);
-    /* So is drawing a seed. With this much room, no answer below depends on it. */
+    /* So could generating a seed. At this low load, no result below depends on the seed. */
     CHECK_EQUAL(create(4000, 0.01, &filter), CUCKOO_OK);
     for (uint64_t key = 0; key < 2000; key++)
         CHECK_EQUAL(add(filter, key), CUCKOO_OK);
@@ -55,8 +55,8 @@ static void *load_use_and_unload(void *unused) {
     return unused;
 }
 
-/* A thread-local destructor left behind in unloaded code would crash as the thread ends. */
-static void a_thread_may_end_after_the_unload(void) {
+/* A thread-local destructor that points into unloaded code would crash at thread exit. */
+static void a_thread_may_exit_after_the_unload(void) {
     for (int round = 0; round < 20; round++) {
         pthread_t thread;
         CHECK(pthread_create(&thread, NULL, load_use_and_unload, NULL) == 0);
@@ -64,7 +64,7 @@ static void a_thread_may_end_after_the_unload(void) {
     }
 }
 
-static void the_library_loads_again_and_again(void) {
+static void the_library_can_be_reloaded_repeatedly(void) {
     for (int round = 0; round < 20; round++)
         load_use_and_unload(NULL);
 }
@@ -72,7 +72,7 @@ static void the_library_loads_again_and_again(void) {
 int main(int argc, char **argv) {
     CHECK(argc == 2);
     library_path = argv[1];
-    RUN(a_thread_may_end_after_the_unload);
-    RUN(the_library_loads_again_and_again);
+    RUN(a_thread_may_exit_after_the_unload);
+    RUN(the_library_can_be_reloaded_repeatedly);
     return 0;
 }

@@ -5,25 +5,25 @@
 
 enum { TTL_MS = 15000, TICK_MS = 1000, START_MS = 7000500 };
 
-static cuckoo_filter *create_expiring(cuckoo_options options) {
+static cuckoo_filter *create_expiring_filter(cuckoo_options options) {
     options.ttl_ms = TTL_MS;
     options.flags |= CUCKOO_MANUAL_CLOCK;
-    cuckoo_filter *filter = create(options);
-    CHECK_EQUAL(stats_of(filter).time_ms, 0);
+    cuckoo_filter *filter = create_filter(options);
+    CHECK_EQUAL(get_stats(filter).time_ms, 0);
     CHECK_OK(cuckoo_set_time(filter, START_MS));
     return filter;
 }
 
-static void a_key_lives_for_its_ttl_and_at_most_one_more_tick(void) {
+static void a_key_expires_within_one_tick_after_its_ttl(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *filter = create_expiring(layout(i, 1000));
+        cuckoo_filter *filter = create_expiring_filter(get_layout_options(i, 1000));
         add_range(filter, 0, 1000);
         CHECK_OK(cuckoo_set_time(filter, START_MS + TTL_MS));
-        CHECK_HOLDS(filter, 0, 1000);
+        CHECK_CONTAINS_RANGE(filter, 0, 1000);
         CHECK_OK(cuckoo_add_u64(filter, 0));
         CHECK_OK(cuckoo_set_time(filter, START_MS + TTL_MS + TICK_MS));
         CHECK_OK(cuckoo_set_time(filter, START_MS));
-        CHECK_EQUAL(stats_of(filter).time_ms, START_MS + TTL_MS + TICK_MS);
+        CHECK_EQUAL(get_stats(filter).time_ms, START_MS + TTL_MS + TICK_MS);
         CHECK(cuckoo_contains_u64(filter, 0));
         CHECK_EQUAL(count_found(filter, 1, 1000), 0);
         CHECK(cuckoo_len(filter) > 900);
@@ -34,7 +34,7 @@ static void a_key_lives_for_its_ttl_and_at_most_one_more_tick(void) {
 }
 
 static void a_key_can_have_a_shorter_ttl(void) {
-    cuckoo_filter *filter = create_expiring(layout(0, 100));
+    cuckoo_filter *filter = create_expiring_filter(get_layout_options(0, 100));
     CHECK_OK(cuckoo_add_with_ttl(filter, "short", 5, 2000));
     CHECK_OK(cuckoo_add(filter, "long", 4));
     CHECK_OK(cuckoo_add_with_ttl(filter, "long", 4, 1));
@@ -50,7 +50,7 @@ static void a_key_can_have_a_shorter_ttl(void) {
 
     CHECK_STATUS(cuckoo_add_with_ttl(filter, "key", 3, 0), CUCKOO_INVALID_ARGUMENT);
     CHECK_STATUS(cuckoo_add_with_ttl(filter, "key", 3, TTL_MS + 1), CUCKOO_INVALID_ARGUMENT);
-    CHECK_ERROR_HAS("ttl_ms 15001 is not between 1 and the filter's ttl_ms 15000");
+    CHECK_ERROR_CONTAINS("ttl_ms 15001 is not between 1 and the filter's ttl_ms 15000");
     CHECK_STATUS(cuckoo_add_with_ttl(filter, NULL, 3, 1), CUCKOO_INVALID_ARGUMENT);
     CHECK_STATUS(cuckoo_add_if_absent_with_ttl(NULL, "key", 3, 1), CUCKOO_INVALID_ARGUMENT);
     CHECK_STATUS(cuckoo_set_time(NULL, 1), CUCKOO_INVALID_ARGUMENT);
@@ -59,21 +59,22 @@ static void a_key_can_have_a_shorter_ttl(void) {
 }
 
 static void the_flags_of_each_call_select_the_clock(void) {
-    cuckoo_filter *filter = create_expiring(layout(0, 100)), *opened[5], *with_system_clock;
+    cuckoo_filter *filter = create_expiring_filter(get_layout_options(0, 100)), *opened[5],
+                  *with_system_clock;
     add_range(filter, 0, 100);
-    bytes stored = stored_bytes(filter);
+    byte_buffer serialized = serialize_filter(filter);
     CHECK_OK(cuckoo_save(filter, "expiring"));
     CHECK_OK(cuckoo_clone(filter, CUCKOO_MANUAL_CLOCK | CUCKOO_THREAD_SAFE, &opened[0]));
-    CHECK_OK(cuckoo_deserialize(stored.data, stored.len, CUCKOO_MANUAL_CLOCK, &opened[1]));
+    CHECK_OK(cuckoo_deserialize(serialized.data, serialized.len, CUCKOO_MANUAL_CLOCK, &opened[1]));
     CHECK_OK(cuckoo_load("expiring", CUCKOO_MANUAL_CLOCK, &opened[2]));
-    CHECK_OK(cuckoo_view(stored.data, stored.len, CUCKOO_MANUAL_CLOCK, &opened[3]));
+    CHECK_OK(cuckoo_view(serialized.data, serialized.len, CUCKOO_MANUAL_CLOCK, &opened[3]));
     CHECK_OK(cuckoo_map("expiring", CUCKOO_MANUAL_CLOCK, &opened[4]));
     CHECK_STATUS(cuckoo_sweep_expired(opened[4]), CUCKOO_READ_ONLY);
     for (size_t i = 0; i < COUNT_OF(opened); i++) {
-        cuckoo_stats stats = stats_of(opened[i]);
+        cuckoo_stats stats = get_stats(opened[i]);
         CHECK(stats.flags & CUCKOO_MANUAL_CLOCK);
         CHECK(stats.ttl_ms == TTL_MS && stats.time_ms == START_MS);
-        CHECK_HOLDS(opened[i], 0, 100);
+        CHECK_CONTAINS_RANGE(opened[i], 0, 100);
         CHECK_OK(cuckoo_set_time(opened[i], START_MS + TTL_MS + TICK_MS));
         CHECK_EQUAL(count_found(opened[i], 0, 100), 0);
         cuckoo_free(opened[i]);
@@ -82,39 +83,40 @@ static void the_flags_of_each_call_select_the_clock(void) {
     const uint64_t earlier_ms = (uint64_t)time(NULL) * 1000;
     CHECK_OK(cuckoo_clone(filter, 0, &with_system_clock));
     CHECK_EQUAL(count_found(with_system_clock, 0, 100), 0);
-    CHECK(stats_of(with_system_clock).time_ms >= earlier_ms);
+    CHECK(get_stats(with_system_clock).time_ms >= earlier_ms);
     CHECK_STATUS(cuckoo_set_time(with_system_clock, 1), CUCKOO_INCOMPATIBLE);
-    CHECK_ERROR_HAS("system clock");
+    CHECK_ERROR_CONTAINS("system clock");
     cuckoo_free(with_system_clock);
     cuckoo_free(filter);
-    free(stored.data);
+    free(serialized.data);
 }
 
-static void an_impossible_combination_names_its_values(void) {
-    cuckoo_filter *expiring = create_expiring(layout(0, 100)), *plain = create(layout(0, 100));
+static void an_invalid_combination_names_its_values(void) {
+    cuckoo_filter *expiring = create_expiring_filter(get_layout_options(0, 100)),
+                  *plain = create_filter(get_layout_options(0, 100));
     const uint64_t key = 7;
     bool is_removed = true;
     CHECK_OK(cuckoo_add_u64(expiring, key));
     CHECK_STATUS(cuckoo_remove_u64(expiring, key), CUCKOO_INCOMPATIBLE);
-    CHECK_ERROR_HAS("ttl_ms 15000");
+    CHECK_ERROR_CONTAINS("ttl_ms 15000");
     CHECK_STATUS(cuckoo_remove_many_u64(expiring, &key, 1, &is_removed), CUCKOO_INCOMPATIBLE);
     CHECK(!is_removed && cuckoo_contains_u64(expiring, key));
     CHECK_STATUS(cuckoo_merge(plain, expiring), CUCKOO_INCOMPATIBLE);
-    CHECK_ERROR_HAS("ttl_ms: 0 in the target, 15000 in the source");
+    CHECK_ERROR_CONTAINS("ttl_ms: 0 in the target, 15000 in the source");
 
     CHECK_STATUS(cuckoo_add_with_ttl(plain, "key", 3, 1), CUCKOO_INCOMPATIBLE);
     CHECK_STATUS(cuckoo_add_if_absent_with_ttl(plain, "key", 3, 1), CUCKOO_INCOMPATIBLE);
     CHECK_STATUS(cuckoo_set_time(plain, 1), CUCKOO_INCOMPATIBLE);
     CHECK_STATUS(cuckoo_sweep_expired(plain), CUCKOO_INCOMPATIBLE);
-    CHECK_ERROR_HAS("ttl_ms");
+    CHECK_ERROR_CONTAINS("ttl_ms");
     cuckoo_free(expiring);
     cuckoo_free(plain);
 }
 
 int main(void) {
-    RUN(a_key_lives_for_its_ttl_and_at_most_one_more_tick);
+    RUN(a_key_expires_within_one_tick_after_its_ttl);
     RUN(a_key_can_have_a_shorter_ttl);
     RUN(the_flags_of_each_call_select_the_clock);
-    RUN(an_impossible_combination_names_its_values);
+    RUN(an_invalid_combination_names_its_values);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Filters to test with. Keys are ranges of integers, and seeds are fixed. */
+/* Filter fixtures. Keys are ranges of integers, and seeds are fixed. */
 #ifndef FILTERS_H
 #define FILTERS_H
 
@@ -6,9 +6,9 @@
 
 enum { SEED = 20240229, HEADER_SIZE = 128, MAGIC_SIZE = 8 };
 
-/* Between them, every encoding, bucket size, bucket width and way of sharing. */
+/* The layouts cover every encoding, bucket size, bucket width and thread-safety mode. */
 enum { LAYOUT_COUNT = 8 };
-static inline cuckoo_options layout(int index, uint64_t capacity) {
+static inline cuckoo_options get_layout_options(int index, uint64_t capacity) {
     const cuckoo_options layouts[LAYOUT_COUNT] = {
         {.flags = 0},
         {.flags = CUCKOO_SEMI_SORTED},
@@ -24,7 +24,7 @@ static inline cuckoo_options layout(int index, uint64_t capacity) {
     return options;
 }
 
-static inline cuckoo_filter *create(cuckoo_options options) {
+static inline cuckoo_filter *create_filter(cuckoo_options options) {
     cuckoo_filter *filter;
     options.struct_size = sizeof options;
     options.seed = options.seed ? options.seed : SEED;
@@ -32,7 +32,7 @@ static inline cuckoo_filter *create(cuckoo_options options) {
     return filter;
 }
 
-static inline cuckoo_stats stats_of(const cuckoo_filter *filter) {
+static inline cuckoo_stats get_stats(const cuckoo_filter *filter) {
     cuckoo_stats stats = {.struct_size = sizeof stats};
     CHECK_OK(cuckoo_get_stats(filter, &stats));
     return stats;
@@ -77,12 +77,12 @@ static inline uint64_t count_found(const cuckoo_filter *filter, uint64_t first, 
     return found;
 }
 
-#define CHECK_HOLDS(filter, first, end)                                                            \
+#define CHECK_CONTAINS_RANGE(filter, first, end)                                                   \
     CHECK_EQUAL(count_found(filter, first, end), (end) - (first))
 
-/* A filter that holds the keys from 0 up to its capacity. */
-static inline cuckoo_filter *create_filled(cuckoo_options options) {
-    cuckoo_filter *filter = create(options);
+/* Returns a filter that contains the keys from 0 up to its capacity. */
+static inline cuckoo_filter *create_filled_filter(cuckoo_options options) {
+    cuckoo_filter *filter = create_filter(options);
     add_range(filter, 0, options.capacity);
     return filter;
 }
@@ -90,21 +90,22 @@ static inline cuckoo_filter *create_filled(cuckoo_options options) {
 typedef struct {
     unsigned char *data;
     size_t len;
-} bytes;
+} byte_buffer;
 
-static inline bytes stored_bytes(const cuckoo_filter *filter) {
+static inline byte_buffer serialize_filter(const cuckoo_filter *filter) {
     size_t size = cuckoo_serialized_size(filter);
-    bytes stored = {malloc(size), 0};
-    CHECK_OK(cuckoo_serialize(filter, stored.data, size, &stored.len));
-    CHECK_EQUAL(stored.len, size);
-    return stored;
+    byte_buffer serialized = {malloc(size), 0};
+    CHECK_OK(cuckoo_serialize(filter, serialized.data, size, &serialized.len));
+    CHECK_EQUAL(serialized.len, size);
+    return serialized;
 }
 
-static inline bool is_stored_as(const cuckoo_filter *filter, bytes expected) {
-    bytes actual = stored_bytes(filter);
-    bool same = actual.len == expected.len && memcmp(actual.data, expected.data, actual.len) == 0;
+static inline bool matches_serialized(const cuckoo_filter *filter, byte_buffer expected) {
+    byte_buffer actual = serialize_filter(filter);
+    bool is_equal =
+        actual.len == expected.len && memcmp(actual.data, expected.data, actual.len) == 0;
     free(actual.data);
-    return same;
+    return is_equal;
 }
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-enum { RESIDENT_COUNT = 500, BATCH_SIZE = 2000, FORK_COUNT = 40, CHILD_TIMEOUT_SECONDS = 60 };
+enum { PERMANENT_KEY_COUNT = 500, BATCH_SIZE = 2000, FORK_COUNT = 40, CHILD_TIMEOUT_SECONDS = 60 };
 
 static cuckoo_filter *shared_filter;
 static int is_stopping; /* atomic */
@@ -47,7 +47,7 @@ static void *repeat_until_stopped(void *argument) {
 static void use_filter_in_child(void) {
     cuckoo_filter *copy;
     alarm(CHILD_TIMEOUT_SECONDS);
-    CHECK_HOLDS(shared_filter, 0, RESIDENT_COUNT);
+    CHECK_CONTAINS_RANGE(shared_filter, 0, PERMANENT_KEY_COUNT);
     add_range(shared_filter, 50000, 50100);
     CHECK_OK(cuckoo_save(shared_filter, "child"));
     CHECK_OK(cuckoo_clone(shared_filter, CUCKOO_THREAD_SAFE, &copy));
@@ -61,9 +61,9 @@ static void use_filter_in_child(void) {
 static void a_fork_during_writes_leaves_a_usable_filter(void) {
     workload workloads[] = {write_single_keys, grow_and_shrink, count_repeats, save_filter};
     pthread_t threads[COUNT_OF(workloads)];
-    shared_filter = create((cuckoo_options){
-        .capacity = RESIDENT_COUNT, .max_capacity = 20000, .flags = CUCKOO_THREAD_SAFE});
-    add_range(shared_filter, 0, RESIDENT_COUNT);
+    shared_filter = create_filter((cuckoo_options){
+        .capacity = PERMANENT_KEY_COUNT, .max_capacity = 20000, .flags = CUCKOO_THREAD_SAFE});
+    add_range(shared_filter, 0, PERMANENT_KEY_COUNT);
     for (size_t i = 0; i < COUNT_OF(workloads); i++)
         CHECK(pthread_create(&threads[i], NULL, repeat_until_stopped, &workloads[i]) == 0);
     for (int i = 0; i < FORK_COUNT; i++)
@@ -79,21 +79,21 @@ static void *fork_and_use_filter(void *unused) {
     return unused;
 }
 
-static void look_up_residents(void) {
-    CHECK_HOLDS(shared_filter, 0, RESIDENT_COUNT);
+static void look_up_permanent_keys(void) {
+    CHECK_CONTAINS_RANGE(shared_filter, 0, PERMANENT_KEY_COUNT);
 }
 
 static int fork_from_callback(void *context, const void *data, size_t len) {
     pthread_t thread;
     (void)context, (void)data, (void)len;
-    RUN_IN_CHILD(look_up_residents);
+    RUN_IN_CHILD(look_up_permanent_keys);
     CHECK(pthread_create(&thread, NULL, fork_and_use_filter, NULL) == 0);
     return pthread_join(thread, NULL);
 }
 
 static void a_fork_does_not_wait_for_a_stream_callback(void) {
-    shared_filter = create((cuckoo_options){.capacity = 1000, .flags = CUCKOO_THREAD_SAFE});
-    add_range(shared_filter, 0, RESIDENT_COUNT);
+    shared_filter = create_filter((cuckoo_options){.capacity = 1000, .flags = CUCKOO_THREAD_SAFE});
+    add_range(shared_filter, 0, PERMANENT_KEY_COUNT);
     CHECK_OK(cuckoo_write(shared_filter, fork_from_callback, NULL));
     cuckoo_free(shared_filter);
 }

@@ -17,10 +17,10 @@ typedef struct {
     const unsigned char *data;
     void *mapping;
     size_t mapping_len;
-} guarded;
+} guarded_buffer;
 
 /* Returns a read-only copy whose last byte directly precedes an inaccessible page. */
-static inline guarded guard(const void *data, size_t len) {
+static inline guarded_buffer create_guarded_buffer(const void *data, size_t len) {
     size_t usable_len = (len / GUARD_SIZE + 1) * GUARD_SIZE, mapping_len = usable_len + GUARD_SIZE;
 #ifdef _WIN32
     DWORD old_protection;
@@ -36,10 +36,10 @@ static inline guarded guard(const void *data, size_t len) {
     CHECK(mprotect(mapping, usable_len, PROT_READ) == 0);
     CHECK(mprotect(mapping + usable_len, GUARD_SIZE, PROT_NONE) == 0);
 #endif
-    return (guarded){mapping + usable_len - len, mapping, mapping_len};
+    return (guarded_buffer){mapping + usable_len - len, mapping, mapping_len};
 }
 
-static inline void unguard(guarded copy) {
+static inline void free_guarded_buffer(guarded_buffer copy) {
 #ifdef _WIN32
     CHECK(VirtualFree(copy.mapping, 0, MEM_RELEASE));
 #else

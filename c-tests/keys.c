@@ -1,9 +1,9 @@
-/* Calls on one key, and keys of awkward shapes. */
+/* Single-key operations, and edge cases of key contents and lengths. */
 #include "guard_pages.h"
 
-static void every_add_stores_a_copy_and_every_remove_takes_one(void) {
+static void add_increments_and_remove_decrements_the_count(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *filter = create(layout(i, 100));
+        cuckoo_filter *filter = create_filter(get_layout_options(i, 100));
         CHECK(!cuckoo_contains(filter, "key", 3));
         CHECK_OK(cuckoo_add_if_absent(filter, "key", 3));
         CHECK_STATUS(cuckoo_add_if_absent(filter, "key", 3), CUCKOO_ALREADY_PRESENT);
@@ -20,8 +20,8 @@ static void every_add_stores_a_copy_and_every_remove_takes_one(void) {
     }
 }
 
-static void the_empty_key_is_a_key(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 100});
+static void the_empty_key_is_valid(void) {
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 100});
     CHECK(!cuckoo_contains(filter, NULL, 0));
     CHECK_OK(cuckoo_add(filter, NULL, 0));
     CHECK_STATUS(cuckoo_add_if_absent(filter, "", 0), CUCKOO_ALREADY_PRESENT);
@@ -31,8 +31,8 @@ static void the_empty_key_is_a_key(void) {
     cuckoo_free(filter);
 }
 
-static void a_nul_does_not_end_a_key(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 100});
+static void a_nul_does_not_terminate_a_key(void) {
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 100});
     CHECK_OK(cuckoo_add(filter, "a\0b", 3));
     CHECK(cuckoo_contains(filter, "a\0b", 3));
     CHECK(!cuckoo_contains(filter, "a\0c", 3));
@@ -42,7 +42,7 @@ static void a_nul_does_not_end_a_key(void) {
 }
 
 static void an_integer_is_its_little_endian_bytes(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 100});
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 100});
     const uint64_t integers[] = {0, 1, UINT64_C(0x0807060504030201), UINT64_MAX};
     for (size_t i = 0; i < COUNT_OF(integers); i++) {
         unsigned char key[8];
@@ -58,27 +58,27 @@ static void an_integer_is_its_little_endian_bytes(void) {
 }
 
 static void no_byte_past_a_key_is_read(void) {
-    enum { LONGEST = 1100 };
-    unsigned char text[LONGEST];
+    enum { MAX_KEY_LEN = 1100 };
+    unsigned char text[MAX_KEY_LEN];
     memset(text, 'k', sizeof text);
-    guarded copy = guard(text, sizeof text);
-    cuckoo_key keys[LONGEST];
-    for (size_t len = 0; len < LONGEST; len++)
-        keys[len] = (cuckoo_key){copy.data + LONGEST - len, len};
+    guarded_buffer copy = create_guarded_buffer(text, sizeof text);
+    cuckoo_key keys[MAX_KEY_LEN];
+    for (size_t len = 0; len < MAX_KEY_LEN; len++)
+        keys[len] = (cuckoo_key){copy.data + MAX_KEY_LEN - len, len};
 
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = LONGEST});
-    CHECK_OK(cuckoo_add_many(filter, keys, LONGEST, NULL));
-    for (size_t len = 0; len < LONGEST; len++)
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = MAX_KEY_LEN});
+    CHECK_OK(cuckoo_add_many(filter, keys, MAX_KEY_LEN, NULL));
+    for (size_t len = 0; len < MAX_KEY_LEN; len++)
         CHECK_OK(cuckoo_remove(filter, keys[len].data, len));
     CHECK_EQUAL(cuckoo_len(filter), 0);
     cuckoo_free(filter);
-    unguard(copy);
+    free_guarded_buffer(copy);
 }
 
 int main(void) {
-    RUN(every_add_stores_a_copy_and_every_remove_takes_one);
-    RUN(the_empty_key_is_a_key);
-    RUN(a_nul_does_not_end_a_key);
+    RUN(add_increments_and_remove_decrements_the_count);
+    RUN(the_empty_key_is_valid);
+    RUN(a_nul_does_not_terminate_a_key);
     RUN(an_integer_is_its_little_endian_bytes);
     RUN(no_byte_past_a_key_is_read);
     return 0;

@@ -34,7 +34,7 @@ static cuckoo_batch describe_keys(size_t batch_layout, size_t width, size_t star
 }
 
 static void check_batch_against_single_calls(cuckoo_batch batch, cuckoo_options options) {
-    cuckoo_filter *actual = create(options), *expected = create(options), *built;
+    cuckoo_filter *actual = create_filter(options), *expected = create_filter(options), *built;
     bool results[KEY_COUNT];
     uint32_t counts[KEY_COUNT];
     for (size_t i = 0; i < KEY_COUNT; i += 3)
@@ -71,15 +71,16 @@ static void each_layout_gives_the_results_of_single_calls(void) {
     for (size_t batch_layout = 0; batch_layout <= CUCKOO_LAYOUT_OFFSETS_64; batch_layout++)
         if (batch_layout != CUCKOO_LAYOUT_FIXED_WIDTH)
             check_batch_against_single_calls(describe_keys(batch_layout, 0, FIRST_OFFSET),
-                                             layout((int)batch_layout * 2, KEY_COUNT));
+                                             get_layout_options((int)batch_layout * 2, KEY_COUNT));
     for (size_t width = 1; width <= MAX_WIDTH; width++)
         for (size_t start = 0; start <= FIRST_OFFSET; start += FIRST_OFFSET)
-            check_batch_against_single_calls(describe_keys(CUCKOO_LAYOUT_FIXED_WIDTH, width, start),
-                                             layout((int)width % LAYOUT_COUNT, KEY_COUNT));
+            check_batch_against_single_calls(
+                describe_keys(CUCKOO_LAYOUT_FIXED_WIDTH, width, start),
+                get_layout_options((int)width % LAYOUT_COUNT, KEY_COUNT));
 }
 
 static void an_empty_batch_needs_no_pointers(void) {
-    cuckoo_filter *filter = create(layout(0, 10));
+    cuckoo_filter *filter = create_filter(get_layout_options(0, 10));
     for (size_t batch_layout = 0; batch_layout <= CUCKOO_LAYOUT_OFFSETS_64; batch_layout++) {
         const cuckoo_batch batch = {.struct_size = sizeof batch, .layout = batch_layout};
         CHECK_OK(cuckoo_add_batch(filter, &batch, 0, NULL));
@@ -89,7 +90,7 @@ static void an_empty_batch_needs_no_pointers(void) {
 }
 
 static void check_rejected(cuckoo_batch batch, const char *message) {
-    cuckoo_filter *filter = create(layout(0, KEY_COUNT)), *built;
+    cuckoo_filter *filter = create_filter(get_layout_options(0, KEY_COUNT)), *built;
     bool results[KEY_COUNT] = {false};
     uint32_t counts[KEY_COUNT] = {0};
     CHECK_STATUS(cuckoo_contains_batch(filter, &batch, results), CUCKOO_INVALID_ARGUMENT);
@@ -99,7 +100,7 @@ static void check_rejected(cuckoo_batch batch, const char *message) {
     CHECK(!results[0] && cuckoo_len(filter) == 0);
     CHECK_STATUS(cuckoo_remove_batch(filter, &batch, NULL), CUCKOO_INVALID_ARGUMENT);
     CHECK_STATUS(cuckoo_from_batch(NULL, &batch, &built), CUCKOO_INVALID_ARGUMENT);
-    CHECK_ERROR_HAS(message);
+    CHECK_ERROR_CONTAINS(message);
     cuckoo_free(filter);
 }
 
@@ -129,12 +130,12 @@ static void an_invalid_descriptor_changes_nothing_and_names_its_field(void) {
     batch.offsets = NULL;
     check_rejected(batch, "offsets is NULL");
 
-    cuckoo_filter *filter = create(layout(0, KEY_COUNT));
+    cuckoo_filter *filter = create_filter(get_layout_options(0, KEY_COUNT));
     batch = describe_keys(CUCKOO_LAYOUT_KEYS, 4, 0);
     CHECK_STATUS(cuckoo_add_batch(filter, &batch, 1, NULL), CUCKOO_INVALID_ARGUMENT);
     CHECK_STATUS(cuckoo_add_batch(filter, NULL, 0, NULL), CUCKOO_INVALID_ARGUMENT);
     CHECK_STATUS(cuckoo_count_batch(filter, &batch, NULL), CUCKOO_INVALID_ARGUMENT);
-    CHECK_ERROR_HAS("counts is NULL");
+    CHECK_ERROR_CONTAINS("counts is NULL");
     CHECK_EQUAL(cuckoo_len(filter), 0);
     cuckoo_free(filter);
 }

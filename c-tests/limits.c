@@ -1,10 +1,10 @@
-/* Too little memory and too little disk. Sanitizers cannot run under these limits. */
+/* Memory and disk exhaustion. Sanitizers cannot run under these limits. */
 #include "memory_stream.h"
 #include "system.h"
 
 #include <sys/resource.h>
 
-enum { MIB = 1 << 20, LARGE = 5000000 /* keys, for a table of 8 MiB */ };
+enum { MIB = 1 << 20, LARGE_CAPACITY = 5000000 /* keys, for a table of 8 MiB */ };
 
 static void set_limit(int resource, rlim_t value) {
     struct rlimit limit;
@@ -13,72 +13,74 @@ static void set_limit(int resource, rlim_t value) {
     CHECK(setrlimit(resource, &limit) == 0);
 }
 
-static void allow_more_memory(size_t spare) {
-    unsigned long pages;
+static void limit_additional_memory(size_t additional_bytes) {
+    unsigned long page_count;
     FILE *usage = fopen("/proc/self/statm", "r");
     CHECK(usage != NULL);
-    CHECK(fscanf(usage, "%lu", &pages) == 1);
+    CHECK(fscanf(usage, "%lu", &page_count) == 1);
     fclose(usage);
-    set_limit(RLIMIT_AS, pages * (rlim_t)sysconf(_SC_PAGESIZE) + spare);
+    set_limit(RLIMIT_AS, page_count * (rlim_t)sysconf(_SC_PAGESIZE) + additional_bytes);
 }
 
-static void allow_any_memory(void) {
+static void remove_memory_limit(void) {
     set_limit(RLIMIT_AS, RLIM_INFINITY);
 }
 
 /* The flags that the tests below run with. */
-static uint64_t sharing;
+static uint64_t thread_safety_flag;
 
-static cuckoo_filter *create_large(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = LARGE, .flags = sharing});
+static cuckoo_filter *create_large_filter(void) {
+    cuckoo_filter *filter =
+        create_filter((cuckoo_options){.capacity = LARGE_CAPACITY, .flags = thread_safety_flag});
     add_range(filter, 0, 1000);
     return filter;
 }
 
-static void creating_and_copying(void) {
-    cuckoo_options options = {.struct_size = sizeof options, .capacity = LARGE, .flags = sharing};
-    cuckoo_filter *filter = create_large();
-    allow_more_memory(MIB);
-    CHECK_NO_HANDLE(cuckoo_new(LARGE, 0.001, &out), CUCKOO_OUT_OF_MEMORY);
+static void creation_and_cloning_report_out_of_memory(void) {
+    cuckoo_options options = {
+        .struct_size = sizeof options, .capacity = LARGE_CAPACITY, .flags = thread_safety_flag};
+    cuckoo_filter *filter = create_large_filter();
+    limit_additional_memory(MIB);
+    CHECK_NO_HANDLE(cuckoo_new(LARGE_CAPACITY, 0.001, &out), CUCKOO_OUT_OF_MEMORY);
     CHECK(strpbrk(cuckoo_last_error(), "123456789") != NULL);
     CHECK_NO_HANDLE(cuckoo_new_with_options(&options, &out), CUCKOO_OUT_OF_MEMORY);
     CHECK_NO_HANDLE(cuckoo_from_keys(&options, NULL, 0, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_NO_HANDLE(cuckoo_clone(filter, sharing, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_NO_HANDLE(cuckoo_new_like(filter, sharing, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_HOLDS(filter, 0, 1000);
+    CHECK_NO_HANDLE(cuckoo_clone(filter, thread_safety_flag, &out), CUCKOO_OUT_OF_MEMORY);
+    CHECK_NO_HANDLE(cuckoo_new_like(filter, thread_safety_flag, &out), CUCKOO_OUT_OF_MEMORY);
+    CHECK_CONTAINS_RANGE(filter, 0, 1000);
 }
 
-static void telling_many_keys_apart(void) {
-    enum { KEYS = 1000000 };
-    static uint32_t values[KEYS];
-    static cuckoo_key keys[KEYS];
-    for (uint32_t i = 0; i < KEYS; i++) {
+static void build_deduplication_reports_out_of_memory(void) {
+    enum { KEY_COUNT = 1000000 };
+    static uint32_t values[KEY_COUNT];
+    static cuckoo_key keys[KEY_COUNT];
+    for (uint32_t i = 0; i < KEY_COUNT; i++) {
         values[i] = i;
         keys[i] = (cuckoo_key){&values[i], sizeof values[i]};
     }
-    allow_more_memory(MIB);
-    CHECK_NO_HANDLE(cuckoo_from_keys(NULL, keys, KEYS, &out), CUCKOO_OUT_OF_MEMORY);
+    limit_additional_memory(MIB);
+    CHECK_NO_HANDLE(cuckoo_from_keys(NULL, keys, KEY_COUNT, &out), CUCKOO_OUT_OF_MEMORY);
 }
 
-static void a_refused_thread_does_not_change_a_build(void) {
-    enum { KEYS = 300000 };
-    static uint64_t values[KEYS];
-    for (size_t i = 0; i < KEYS; i++)
+static void a_failed_thread_spawn_does_not_change_a_build(void) {
+    enum { KEY_COUNT = 300000 };
+    static uint64_t values[KEY_COUNT];
+    for (size_t i = 0; i < KEY_COUNT; i++)
         values[i] = i;
-    const cuckoo_batch batch = describe_integers(values, KEYS);
+    const cuckoo_batch batch = describe_integers(values, KEY_COUNT);
     cuckoo_options options = {.struct_size = sizeof options, .seed = SEED};
     cuckoo_filter *filter;
     CHECK_OK(cuckoo_from_batch(&options, &batch, &filter));
-    bytes expected = stored_bytes(filter);
+    byte_buffer expected = serialize_filter(filter);
 
-    /* The limits rise from too little for the build, past too little for a thread's stack. */
+    /* The lowest limits fail the build, and the next ones fail a thread's stack allocation. */
     options.thread_count = 4;
     size_t success_count = 0;
-    for (size_t spare = 0; spare <= 48 * MIB; spare += 2 * MIB) {
-        allow_more_memory(spare);
+    for (size_t additional_bytes = 0; additional_bytes <= 48 * MIB; additional_bytes += 2 * MIB) {
+        limit_additional_memory(additional_bytes);
         cuckoo_status status = cuckoo_from_batch(&options, &batch, &filter);
-        allow_any_memory();
-        CHECK(status == CUCKOO_OK ? is_stored_as(filter, expected)
+        remove_memory_limit();
+        CHECK(status == CUCKOO_OK ? matches_serialized(filter, expected)
                                   : status == CUCKOO_OUT_OF_MEMORY);
         success_count += status == CUCKOO_OK;
         cuckoo_free(filter);
@@ -87,24 +89,26 @@ static void a_refused_thread_does_not_change_a_build(void) {
 }
 
 static void a_long_stream_of_few_keys_needs_little_memory(void) {
-    enum { KEYS = 4000000 /* 61 MiB of hashes */ };
-    static uint64_t values[KEYS];
-    for (size_t i = 0; i < KEYS; i++)
+    enum { KEY_COUNT = 4000000 /* 61 MiB of hashes */ };
+    static uint64_t values[KEY_COUNT];
+    for (size_t i = 0; i < KEY_COUNT; i++)
         values[i] = i % 1000;
-    const cuckoo_batch batch = describe_integers(values, KEYS);
+    const cuckoo_batch batch = describe_integers(values, KEY_COUNT);
     cuckoo_filter *filter;
-    allow_more_memory(32 * MIB);
+    limit_additional_memory(32 * MIB);
     CHECK_OK(cuckoo_from_batch(NULL, &batch, &filter));
     CHECK_EQUAL(cuckoo_len(filter), 1000);
 }
 
-static void growing(void) {
+static void growth_reports_out_of_memory(void) {
     /* At this load no eviction search allocates, so the allocation that fails is the next table. */
-    cuckoo_filter *filter = create((cuckoo_options){
-        .capacity = 1000, .max_capacity = LARGE, .load_factor = 0.8, .flags = sharing});
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 1000,
+                                                           .max_capacity = LARGE_CAPACITY,
+                                                           .load_factor = 0.8,
+                                                           .flags = thread_safety_flag});
     uint64_t key = 0;
     cuckoo_status status;
-    allow_more_memory(MIB / 2);
+    limit_additional_memory(MIB / 2);
     while ((status = cuckoo_add_u64(filter, key)) == CUCKOO_OK)
         key++;
     CHECK_STATUS(status, CUCKOO_OUT_OF_MEMORY);
@@ -113,79 +117,84 @@ static void growing(void) {
     CHECK(sscanf(cuckoo_last_error(), "out of memory: could not allocate %31s", size_in_message) ==
           1);
 
-    enum { BATCH = 20000 };
-    static uint64_t batch[BATCH];
-    static bool added[BATCH];
-    for (size_t i = 0; i < BATCH; i++)
+    enum { BATCH_SIZE = 20000 };
+    static uint64_t batch[BATCH_SIZE];
+    static bool added[BATCH_SIZE];
+    for (size_t i = 0; i < BATCH_SIZE; i++)
         batch[i] = key + i;
-    CHECK_STATUS(cuckoo_add_many_u64(filter, batch, BATCH, added), CUCKOO_OUT_OF_MEMORY);
+    CHECK_STATUS(cuckoo_add_many_u64(filter, batch, BATCH_SIZE, added), CUCKOO_OUT_OF_MEMORY);
 
-    allow_any_memory();
-    for (size_t i = 0; i < BATCH; i++)
+    remove_memory_limit();
+    for (size_t i = 0; i < BATCH_SIZE; i++)
         if (!added[i])
             CHECK_OK(cuckoo_add_u64(filter, batch[i]));
-    CHECK_EQUAL(cuckoo_len(filter), key + BATCH);
-    CHECK_HOLDS(filter, 0, key + BATCH);
+    CHECK_EQUAL(cuckoo_len(filter), key + BATCH_SIZE);
+    CHECK_CONTAINS_RANGE(filter, 0, key + BATCH_SIZE);
     CHECK_EQUAL(strtoull(size_in_message, NULL, 10), cuckoo_serialized_size(filter) - HEADER_SIZE);
 }
 
-static void merging(void) {
-    cuckoo_filter *into = create_large(), *from = create_large();
+static void merging_reports_out_of_memory(void) {
+    cuckoo_filter *target = create_large_filter(), *source = create_large_filter();
     /* A small source would be merged in place. */
-    add_range(from, 1000, LARGE / 4);
-    bytes before = stored_bytes(into);
-    allow_more_memory(MIB);
-    CHECK_STATUS(cuckoo_merge(into, from), CUCKOO_OUT_OF_MEMORY);
-    allow_any_memory();
-    CHECK(is_stored_as(into, before));
-    CHECK_OK(cuckoo_merge(into, from));
-    free(before.data);
+    add_range(source, 1000, LARGE_CAPACITY / 4);
+    byte_buffer original_bytes = serialize_filter(target);
+    limit_additional_memory(MIB);
+    CHECK_STATUS(cuckoo_merge(target, source), CUCKOO_OUT_OF_MEMORY);
+    remove_memory_limit();
+    CHECK(matches_serialized(target, original_bytes));
+    CHECK_OK(cuckoo_merge(target, source));
+    free(original_bytes.data);
 }
 
-static void opening(void) {
-    cuckoo_filter *filter = create_large(), *view;
-    bytes stored = stored_bytes(filter);
-    memory_stream stream = {.data = stored.data, .len = stored.len};
-    write_file("large", stored.data, stored.len);
-    allow_more_memory(MIB);
-    CHECK_NO_HANDLE(cuckoo_load("large", sharing, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_NO_HANDLE(cuckoo_deserialize(stored.data, stored.len, sharing, &out),
+static void loading_reports_out_of_memory(void) {
+    cuckoo_filter *filter = create_large_filter(), *view;
+    byte_buffer serialized = serialize_filter(filter);
+    memory_stream stream = {.data = serialized.data, .len = serialized.len};
+    write_file("large", serialized.data, serialized.len);
+    limit_additional_memory(MIB);
+    CHECK_NO_HANDLE(cuckoo_load("large", thread_safety_flag, &out), CUCKOO_OUT_OF_MEMORY);
+    CHECK_NO_HANDLE(cuckoo_deserialize(serialized.data, serialized.len, thread_safety_flag, &out),
                     CUCKOO_OUT_OF_MEMORY);
-    CHECK_NO_HANDLE(cuckoo_read(read_from_memory, &stream, sharing, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_OK(cuckoo_view(stored.data, stored.len, 0, &view));
-    CHECK_HOLDS(view, 0, 1000);
-    free(stored.data);
+    CHECK_NO_HANDLE(cuckoo_read(read_from_memory, &stream, thread_safety_flag, &out),
+                    CUCKOO_OUT_OF_MEMORY);
+    CHECK_OK(cuckoo_view(serialized.data, serialized.len, 0, &view));
+    CHECK_CONTAINS_RANGE(view, 0, 1000);
+    free(serialized.data);
 }
 
 static void a_header_alone_allocates_no_table(void) {
-    bytes stored = stored_bytes(create_large());
-    memory_stream stream = {.data = stored.data, .len = 4096};
-    write_file("cut", stored.data, 4096);
-    allow_more_memory(MIB);
-    CHECK_NO_HANDLE(cuckoo_load("cut", sharing, &out), CUCKOO_CORRUPT);
-    CHECK_NO_HANDLE(cuckoo_deserialize(stored.data, 4096, sharing, &out), CUCKOO_CORRUPT);
-    CHECK_NO_HANDLE(cuckoo_read(read_from_memory, &stream, sharing, &out), CUCKOO_IO_ERROR);
-    free(stored.data);
+    byte_buffer serialized = serialize_filter(create_large_filter());
+    memory_stream stream = {.data = serialized.data, .len = 4096};
+    write_file("truncated", serialized.data, 4096);
+    limit_additional_memory(MIB);
+    CHECK_NO_HANDLE(cuckoo_load("truncated", thread_safety_flag, &out), CUCKOO_CORRUPT);
+    CHECK_NO_HANDLE(cuckoo_deserialize(serialized.data, 4096, thread_safety_flag, &out),
+                    CUCKOO_CORRUPT);
+    CHECK_NO_HANDLE(cuckoo_read(read_from_memory, &stream, thread_safety_flag, &out),
+                    CUCKOO_IO_ERROR);
+    free(serialized.data);
 }
 
 static void saving_and_loading_make_no_second_copy(void) {
-    cuckoo_filter *filter = create_large(), *loaded;
+    cuckoo_filter *filter = create_large_filter(), *loaded;
     size_t size = cuckoo_serialized_size(filter);
-    allow_more_memory(size / 4);
+    limit_additional_memory(size / 4);
     CHECK_OK(cuckoo_save(filter, "large"));
-    allow_more_memory(size + size / 2);
-    CHECK_OK(cuckoo_load("large", sharing, &loaded));
-    CHECK_HOLDS(loaded, 0, 1000);
+    limit_additional_memory(size + size / 2);
+    CHECK_OK(cuckoo_load("large", thread_safety_flag, &loaded));
+    CHECK_CONTAINS_RANGE(loaded, 0, 1000);
 }
 
 static void repeated_growing_and_shrinking_does_not_leak(void) {
-    enum { KEYS = 10000 };
-    cuckoo_filter *filter = create((cuckoo_options){
-        .capacity = 100, .max_capacity = KEYS, .fingerprint_bits = 24, .flags = sharing});
-    /* Each round goes through 60 KB of tables. */
-    allow_more_memory(MIB);
+    enum { KEY_COUNT = 10000 };
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 100,
+                                                           .max_capacity = KEY_COUNT,
+                                                           .fingerprint_bits = 24,
+                                                           .flags = thread_safety_flag});
+    /* Each round allocates 60 KB of tables. */
+    limit_additional_memory(MIB);
     for (int round = 0; round < 40; round++) {
-        add_range(filter, 0, KEYS);
+        add_range(filter, 0, KEY_COUNT);
         CHECK_OK(cuckoo_clear(filter));
         CHECK_OK(cuckoo_shrink_to_fit(filter));
     }
@@ -199,29 +208,32 @@ static void repeated_growing_and_shrinking_does_not_leak(void) {
     } while (0)
 
 /* Rust aborts when an ordinary allocation fails, so this finds any that the library makes. */
-static void no_call_aborts_when_not_a_byte_is_left(void) {
-    static void *volatile hoard;
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 5000, .flags = sharing}), *opened;
+static void no_call_aborts_when_the_heap_is_exhausted(void) {
+    static void *volatile allocation;
+    cuckoo_filter *filter = create_filter(
+                      (cuckoo_options){.capacity = 5000, .flags = thread_safety_flag}),
+                  *opened;
     const cuckoo_key key = {"key", 3};
     add_range(filter, 0, 100);
-    bytes stored = stored_bytes(filter);
-    memory_stream stream = {.data = stored.data, .len = stored.len};
+    byte_buffer serialized = serialize_filter(filter);
+    memory_stream stream = {.data = serialized.data, .len = serialized.len};
     CHECK_OK(cuckoo_save(filter, "small"));
-    allow_more_memory(0);
+    limit_additional_memory(0);
     for (size_t size = 4096; size > 0; size -= 8)
         do
-            hoard = malloc(size);
-        while (hoard);
+            allocation = malloc(size);
+        while (allocation);
 
     CHECK_NO_HANDLE(cuckoo_new(100, 0.01, &out), CUCKOO_OUT_OF_MEMORY);
     CHECK_NO_HANDLE(cuckoo_new(100, -1, &out), CUCKOO_INVALID_ARGUMENT);
     CHECK_NO_HANDLE(cuckoo_from_keys(NULL, &key, 1, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_NO_HANDLE(cuckoo_clone(filter, sharing, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_NO_HANDLE(cuckoo_deserialize(stored.data, stored.len, 0, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_NO_HANDLE(cuckoo_deserialize(stored.data, 10, 0, &out), CUCKOO_CORRUPT);
+    CHECK_NO_HANDLE(cuckoo_clone(filter, thread_safety_flag, &out), CUCKOO_OUT_OF_MEMORY);
+    CHECK_NO_HANDLE(cuckoo_deserialize(serialized.data, serialized.len, 0, &out),
+                    CUCKOO_OUT_OF_MEMORY);
+    CHECK_NO_HANDLE(cuckoo_deserialize(serialized.data, 10, 0, &out), CUCKOO_CORRUPT);
     CHECK_NO_HANDLE(cuckoo_read(read_from_memory, &stream, 0, &out), CUCKOO_OUT_OF_MEMORY);
     CHECK_NO_HANDLE(cuckoo_load("small", 0, &out), CUCKOO_OUT_OF_MEMORY);
-    CHECK_OK_OR_OUT_OF_MEMORY(cuckoo_view(stored.data, stored.len, 0, &opened));
+    CHECK_OK_OR_OUT_OF_MEMORY(cuckoo_view(serialized.data, serialized.len, 0, &opened));
     CHECK_OK_OR_OUT_OF_MEMORY(cuckoo_merge(filter, filter));
     CHECK_OK_OR_OUT_OF_MEMORY(cuckoo_add_many(filter, &key, 1, NULL));
     for (uint64_t next = 100; next < 4800; next++)
@@ -230,43 +242,45 @@ static void no_call_aborts_when_not_a_byte_is_left(void) {
     stream.position = 0;
     CHECK_OK_OR_OUT_OF_MEMORY(cuckoo_write(filter, write_to_memory, &stream));
     CHECK_OK_OR_OUT_OF_MEMORY(cuckoo_save(filter, "small"));
-    CHECK_HOLDS(filter, 0, 100);
-    free(stored.data);
+    CHECK_CONTAINS_RANGE(filter, 0, 100);
+    free(serialized.data);
 }
 
-static void a_full_disk_leaves_the_old_file_and_nothing_else(void) {
-    cuckoo_filter *old = create_filled((cuckoo_options){.capacity = 100});
-    cuckoo_filter *newer = create_filled((cuckoo_options){.capacity = 10000});
+static void a_full_disk_leaves_only_the_old_file(void) {
+    cuckoo_filter *old_filter = create_filled_filter((cuckoo_options){.capacity = 100});
+    cuckoo_filter *new_filter = create_filled_filter((cuckoo_options){.capacity = 10000});
     CHECK(mkdir("disk", 0700) == 0);
-    CHECK_OK(cuckoo_save(old, "disk/filter"));
+    CHECK_OK(cuckoo_save(old_filter, "disk/filter"));
     signal(SIGXFSZ, SIG_IGN);
-    const rlim_t sizes[] = {0, HEADER_SIZE, 4096, cuckoo_serialized_size(newer) - 1};
+    const rlim_t sizes[] = {0, HEADER_SIZE, 4096, cuckoo_serialized_size(new_filter) - 1};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         set_limit(RLIMIT_FSIZE, sizes[i]);
-        CHECK_STATUS(cuckoo_save(newer, "disk/filter"), CUCKOO_IO_ERROR);
+        CHECK_STATUS(cuckoo_save(new_filter, "disk/filter"), CUCKOO_IO_ERROR);
         CHECK_EQUAL(errno, EFBIG);
-        CHECK_ERROR_HAS("disk/filter");
-        CHECK_STATUS(cuckoo_save(newer, "disk/other"), CUCKOO_IO_ERROR);
-        CHECK(file_holds("disk/filter", old));
+        CHECK_ERROR_CONTAINS("disk/filter");
+        CHECK_STATUS(cuckoo_save(new_filter, "disk/other"), CUCKOO_IO_ERROR);
+        CHECK(file_matches_filter("disk/filter", old_filter));
         CHECK_EQUAL(count_files("disk"), 1);
     }
 }
 
 int main(void) {
-    for (sharing = 0; sharing <= CUCKOO_THREAD_SAFE; sharing += CUCKOO_THREAD_SAFE) {
-        RUN_IN_CHILD(creating_and_copying);
-        RUN_IN_CHILD(telling_many_keys_apart);
-        RUN_IN_CHILD(growing);
-        RUN_IN_CHILD(merging);
-        RUN_IN_CHILD(opening);
+    for (thread_safety_flag = 0; thread_safety_flag <= CUCKOO_THREAD_SAFE;
+         thread_safety_flag += CUCKOO_THREAD_SAFE) {
+        RUN_IN_CHILD(creation_and_cloning_report_out_of_memory);
+        RUN_IN_CHILD(build_deduplication_reports_out_of_memory);
+        RUN_IN_CHILD(growth_reports_out_of_memory);
+        RUN_IN_CHILD(merging_reports_out_of_memory);
+        RUN_IN_CHILD(loading_reports_out_of_memory);
         RUN_IN_CHILD(a_header_alone_allocates_no_table);
         RUN_IN_CHILD(saving_and_loading_make_no_second_copy);
         RUN_IN_CHILD(repeated_growing_and_shrinking_does_not_leak);
     }
-    RUN_IN_CHILD(a_refused_thread_does_not_change_a_build);
+    RUN_IN_CHILD(a_failed_thread_spawn_does_not_change_a_build);
     RUN_IN_CHILD(a_long_stream_of_few_keys_needs_little_memory);
-    RUN_IN_CHILD(a_full_disk_leaves_the_old_file_and_nothing_else);
-    for (sharing = 0; sharing <= CUCKOO_THREAD_SAFE; sharing += CUCKOO_THREAD_SAFE)
-        RUN_IN_CHILD(no_call_aborts_when_not_a_byte_is_left);
+    RUN_IN_CHILD(a_full_disk_leaves_only_the_old_file);
+    for (thread_safety_flag = 0; thread_safety_flag <= CUCKOO_THREAD_SAFE;
+         thread_safety_flag += CUCKOO_THREAD_SAFE)
+        RUN_IN_CHILD(no_call_aborts_when_the_heap_is_exhausted);
     return 0;
 }

@@ -7,13 +7,13 @@
 typedef struct {
     unsigned char *data;
     size_t len, position;
-    int failures;
+    int failure_count;
 } memory_stream;
 
-/* The next `len` bytes, or NULL if there are fewer. */
-static inline unsigned char *stream_advance(memory_stream *stream, size_t len) {
+/* Returns the next `len` bytes, or NULL if fewer remain. */
+static inline unsigned char *advance_stream(memory_stream *stream, size_t len) {
     if (len > stream->len - stream->position) {
-        stream->failures++;
+        stream->failure_count++;
         return NULL;
     }
     stream->position += len;
@@ -21,14 +21,14 @@ static inline unsigned char *stream_advance(memory_stream *stream, size_t len) {
 }
 
 static inline int write_to_memory(void *context, const void *data, size_t len) {
-    unsigned char *next = stream_advance(context, len);
+    unsigned char *next = advance_stream(context, len);
     if (next)
         memcpy(next, data, len);
     return next ? 0 : -1;
 }
 
 static inline int read_from_memory(void *context, void *data, size_t len) {
-    const unsigned char *next = stream_advance(context, len);
+    const unsigned char *next = advance_stream(context, len);
     if (next)
         memcpy(data, next, len);
     return next ? 0 : 1;

@@ -1,11 +1,11 @@
 /* Merging filters. */
 #include "filters.h"
 
-static void shards_merge_into_the_whole(void) {
+static void merged_shards_equal_a_filter_of_all_keys(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_options options = layout(i, 100);
+        cuckoo_options options = get_layout_options(i, 100);
         options.max_capacity = 8000;
-        cuckoo_filter *merged = create(options), *whole = create(options);
+        cuckoo_filter *merged = create_filter(options), *expected = create_filter(options);
         for (uint64_t first = 0; first < 8000; first += 2000) {
             cuckoo_filter *shard;
             CHECK_OK(cuckoo_new_like(merged, 0, &shard));
@@ -14,56 +14,56 @@ static void shards_merge_into_the_whole(void) {
             CHECK_EQUAL(cuckoo_len(shard), 2000);
             cuckoo_free(shard);
         }
-        add_range(whole, 0, 8000);
-        CHECK(cuckoo_equals(merged, whole));
+        add_range(expected, 0, 8000);
+        CHECK(cuckoo_equals(merged, expected));
         remove_range(merged, 0, 8000);
         cuckoo_free(merged);
-        cuckoo_free(whole);
+        cuckoo_free(expected);
     }
 }
 
-static void encoding_and_present_size_need_not_match(void) {
-    cuckoo_filter *fixed = create((cuckoo_options){.capacity = 5000});
-    cuckoo_filter *growing = create(
+static void encoding_and_current_size_need_not_match(void) {
+    cuckoo_filter *fixed = create_filter((cuckoo_options){.capacity = 5000});
+    cuckoo_filter *growing = create_filter(
         (cuckoo_options){.capacity = 100, .max_capacity = 5000, .flags = CUCKOO_SEMI_SORTED});
     add_range(growing, 0, 300);
     CHECK_OK(cuckoo_merge(fixed, growing));
     CHECK(cuckoo_equals(fixed, growing));
-    CHECK_HOLDS(fixed, 0, 300);
+    CHECK_CONTAINS_RANGE(fixed, 0, 300);
     cuckoo_free(fixed);
     cuckoo_free(growing);
 }
 
-static void check_merge_refused(cuckoo_filter *into, const cuckoo_filter *from,
-                                cuckoo_status expected) {
-    bytes before = stored_bytes(into);
-    CHECK_STATUS(cuckoo_merge(into, from), expected);
-    CHECK(is_stored_as(into, before));
-    free(before.data);
+static void check_merge_rejected(cuckoo_filter *target, const cuckoo_filter *source,
+                                 cuckoo_status expected) {
+    byte_buffer original_bytes = serialize_filter(target);
+    CHECK_STATUS(cuckoo_merge(target, source), expected);
+    CHECK(matches_serialized(target, original_bytes));
+    free(original_bytes.data);
 }
 
 static void a_filter_merges_with_itself_up_to_the_copy_limit(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *filter = create(layout(i, 1000));
+        cuckoo_filter *filter = create_filter(get_layout_options(i, 1000));
         CHECK_OK(cuckoo_add(filter, "key", 3));
         for (uint64_t copies = 2; copies <= UINT32_MAX; copies *= 2) {
             CHECK_OK(cuckoo_merge(filter, filter));
             CHECK_EQUAL(cuckoo_count(filter, "key", 3), copies);
         }
-        check_merge_refused(filter, filter, CUCKOO_TOO_MANY_COPIES);
+        check_merge_rejected(filter, filter, CUCKOO_TOO_MANY_COPIES);
         cuckoo_free(filter);
     }
 }
 
 static void a_merge_that_does_not_fit_changes_nothing(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *into = create_filled(layout(i, 5000)), *from = create(layout(i, 5000));
-        /* One key for each free slot: the count fits, so the merge fails only part of the way in.
-         */
-        add_range(from, 5000, stats_of(into).slots);
-        check_merge_refused(into, from, CUCKOO_FULL);
-        cuckoo_free(into);
-        cuckoo_free(from);
+        cuckoo_filter *target = create_filled_filter(get_layout_options(i, 5000)),
+                      *source = create_filter(get_layout_options(i, 5000));
+        /* One key for each free slot: the count fits, so the merge fails partway. */
+        add_range(source, 5000, get_stats(target).slots);
+        check_merge_rejected(target, source, CUCKOO_FULL);
+        cuckoo_free(target);
+        cuckoo_free(source);
     }
 }
 
@@ -77,22 +77,24 @@ static void a_mismatch_names_the_field(void) {
         {{.capacity = 1000, .fingerprint_bits = 12, .bucket_size = 8}, "bucket"},
         {{.capacity = 2000, .fingerprint_bits = 12}, "capacity"},
     };
-    cuckoo_filter *into = create_filled((cuckoo_options){.capacity = 1000, .fingerprint_bits = 12});
+    cuckoo_filter *target =
+        create_filled_filter((cuckoo_options){.capacity = 1000, .fingerprint_bits = 12});
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        cuckoo_filter *from = create(cases[i].options);
-        add_range(from, 0, 1000);
-        check_merge_refused(into, from, CUCKOO_INCOMPATIBLE);
-        CHECK_ERROR_HAS(cases[i].field);
-        CHECK(!cuckoo_equals(into, from));
-        cuckoo_free(from);
+        cuckoo_filter *source = create_filter(cases[i].options);
+        add_range(source, 0, 1000);
+        check_merge_rejected(target, source, CUCKOO_INCOMPATIBLE);
+        CHECK_ERROR_CONTAINS(cases[i].field);
+        CHECK(!cuckoo_equals(target, source));
+        cuckoo_free(source);
     }
-    cuckoo_free(into);
+    cuckoo_free(target);
 }
 
 static void many_shards_merge_as_a_sum_or_a_union(void) {
     enum { SHARD_COUNT = 20 };
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *shards[SHARD_COUNT], *sum = create(layout(i, 1000)), *united, *view;
+        cuckoo_filter *shards[SHARD_COUNT], *sum = create_filter(get_layout_options(i, 1000)),
+                                            *union_filter, *view;
         const cuckoo_filter *sources[SHARD_COUNT + 1];
         for (uint64_t index = 0; index < SHARD_COUNT; index++) {
             CHECK_OK(cuckoo_new_like(sum, index % 2 * CUCKOO_THREAD_SAFE, &shards[index]));
@@ -100,39 +102,39 @@ static void many_shards_merge_as_a_sum_or_a_union(void) {
             add_copies(shards[index], 999, (uint32_t)index + 1);
             sources[index] = shards[index];
         }
-        bytes stored = stored_bytes(shards[SHARD_COUNT - 1]);
-        CHECK_OK(cuckoo_view(stored.data, stored.len, 0, &view));
+        byte_buffer serialized = serialize_filter(shards[SHARD_COUNT - 1]);
+        CHECK_OK(cuckoo_view(serialized.data, serialized.len, 0, &view));
         sources[SHARD_COUNT - 1] = view;
         sources[SHARD_COUNT] = shards[1];
-        CHECK_OK(cuckoo_new_like(sum, 0, &united));
+        CHECK_OK(cuckoo_new_like(sum, 0, &union_filter));
 
         CHECK_OK(cuckoo_merge_many(sum, NULL, 0, 0));
         CHECK_STATUS(cuckoo_merge_many(sum, NULL, 1, 0), CUCKOO_INVALID_ARGUMENT);
         CHECK_STATUS(cuckoo_merge_many(sum, sources, 1, 1), CUCKOO_INVALID_ARGUMENT);
         CHECK_STATUS(cuckoo_merge_many(view, sources, 1, 0), CUCKOO_READ_ONLY);
         CHECK_OK(cuckoo_merge_many(sum, sources, SHARD_COUNT + 1, 0));
-        CHECK_OK(cuckoo_merge_many(united, sources, SHARD_COUNT + 1, CUCKOO_MERGE_UNION));
-        CHECK_HOLDS(united, 0, 10 * SHARD_COUNT);
+        CHECK_OK(cuckoo_merge_many(union_filter, sources, SHARD_COUNT + 1, CUCKOO_MERGE_UNION));
+        CHECK_CONTAINS_RANGE(union_filter, 0, 10 * SHARD_COUNT);
         CHECK_EQUAL(cuckoo_len(sum), 10 * (SHARD_COUNT + 1) + 210 + 2);
         CHECK_EQUAL(cuckoo_count(sum, "\xe7\3\0\0\0\0\0\0", 8), 210 + 2);
-        CHECK_EQUAL(cuckoo_count(united, "\xe7\3\0\0\0\0\0\0", 8), SHARD_COUNT);
+        CHECK_EQUAL(cuckoo_count(union_filter, "\xe7\3\0\0\0\0\0\0", 8), SHARD_COUNT);
 
         sources[3] = NULL;
         CHECK_STATUS(cuckoo_merge_many(sum, sources, SHARD_COUNT, 0), CUCKOO_INVALID_ARGUMENT);
-        CHECK_ERROR_HAS("index 3 is NULL");
+        CHECK_ERROR_CONTAINS("index 3 is NULL");
         for (size_t index = 0; index < SHARD_COUNT; index++)
             cuckoo_free(shards[index]);
         cuckoo_free(sum);
-        cuckoo_free(united);
+        cuckoo_free(union_filter);
         cuckoo_free(view);
-        free(stored.data);
+        free(serialized.data);
     }
 }
 
 int main(void) {
     RUN(many_shards_merge_as_a_sum_or_a_union);
-    RUN(shards_merge_into_the_whole);
-    RUN(encoding_and_present_size_need_not_match);
+    RUN(merged_shards_equal_a_filter_of_all_keys);
+    RUN(encoding_and_current_size_need_not_match);
     RUN(a_filter_merges_with_itself_up_to_the_copy_limit);
     RUN(a_merge_that_does_not_fit_changes_nothing);
     RUN(a_mismatch_names_the_field);

@@ -1,14 +1,14 @@
-/* NULL in each place where a pointer goes. */
+/* NULL as each pointer argument. */
 #include "filters.h"
 #include "memory_stream.h"
 
 #define CHECK_INVALID(call) CHECK_STATUS(call, CUCKOO_INVALID_ARGUMENT)
 
 static const cuckoo_key KEYS[] = {{"a", 1}, {"b", 1}};
-static const uint64_t NUMBERS[] = {1, 2};
+static const uint64_t INTEGER_KEYS[] = {1, 2};
 
-static void a_null_handle_is_refused(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 10});
+static void a_null_handle_is_rejected(void) {
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 10});
     cuckoo_stats stats = {.struct_size = sizeof stats};
     unsigned char buffer[1024];
     memory_stream stream = {.data = buffer, .len = sizeof buffer};
@@ -25,8 +25,8 @@ static void a_null_handle_is_refused(void) {
     CHECK_INVALID(cuckoo_add_many(NULL, KEYS, 2, NULL));
     CHECK_INVALID(cuckoo_add_many_if_absent(NULL, KEYS, 2, NULL));
     CHECK_INVALID(cuckoo_remove_many(NULL, KEYS, 2, NULL));
-    CHECK_INVALID(cuckoo_add_many_u64(NULL, NUMBERS, 2, NULL));
-    CHECK_INVALID(cuckoo_remove_many_u64(NULL, NUMBERS, 2, NULL));
+    CHECK_INVALID(cuckoo_add_many_u64(NULL, INTEGER_KEYS, 2, NULL));
+    CHECK_INVALID(cuckoo_remove_many_u64(NULL, INTEGER_KEYS, 2, NULL));
     CHECK_INVALID(cuckoo_get_stats(NULL, &stats));
     CHECK_INVALID(cuckoo_merge(NULL, filter));
     CHECK_INVALID(cuckoo_merge(filter, NULL));
@@ -44,31 +44,31 @@ static void a_null_handle_is_refused(void) {
     cuckoo_free(filter);
 }
 
-#define CHECK_ALL_MAYBE(call)                                                                      \
+#define CHECK_ALL_REPORTED_PRESENT(call)                                                           \
     do {                                                                                           \
         bool found[2] = {false, false};                                                            \
         CHECK_INVALID(call);                                                                       \
         CHECK(found[0] && found[1]);                                                               \
     } while (0)
 
-static void a_lookup_that_cannot_answer_says_maybe(void) {
-    cuckoo_filter *empty = create((cuckoo_options){.capacity = 10});
+static void an_invalid_lookup_reports_the_key_as_present(void) {
+    cuckoo_filter *empty = create_filter((cuckoo_options){.capacity = 10});
     const cuckoo_key with_null[] = {{"a", 1}, {NULL, 1}};
     CHECK(cuckoo_contains(NULL, "a", 1));
     CHECK(cuckoo_contains(empty, NULL, 1));
     CHECK(cuckoo_contains_u64(NULL, 1));
     CHECK_EQUAL(cuckoo_count(NULL, "a", 1), UINT32_MAX);
     CHECK_EQUAL(cuckoo_count(empty, NULL, 1), UINT32_MAX);
-    CHECK_ALL_MAYBE(cuckoo_contains_many(NULL, KEYS, 2, found));
-    CHECK_ALL_MAYBE(cuckoo_contains_many(empty, NULL, 2, found));
-    CHECK_ALL_MAYBE(cuckoo_contains_many(empty, with_null, 2, found));
-    CHECK_ALL_MAYBE(cuckoo_contains_many_u64(NULL, NUMBERS, 2, found));
-    CHECK_ALL_MAYBE(cuckoo_contains_many_u64(empty, NULL, 2, found));
+    CHECK_ALL_REPORTED_PRESENT(cuckoo_contains_many(NULL, KEYS, 2, found));
+    CHECK_ALL_REPORTED_PRESENT(cuckoo_contains_many(empty, NULL, 2, found));
+    CHECK_ALL_REPORTED_PRESENT(cuckoo_contains_many(empty, with_null, 2, found));
+    CHECK_ALL_REPORTED_PRESENT(cuckoo_contains_many_u64(NULL, INTEGER_KEYS, 2, found));
+    CHECK_ALL_REPORTED_PRESENT(cuckoo_contains_many_u64(empty, NULL, 2, found));
     cuckoo_free(empty);
 }
 
-static void null_data_is_refused(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 10});
+static void null_data_is_rejected(void) {
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 10});
     size_t written;
     CHECK_INVALID(cuckoo_add(filter, NULL, 1));
     CHECK_INVALID(cuckoo_add_if_absent(filter, NULL, 1));
@@ -92,11 +92,11 @@ static void null_data_is_refused(void) {
     cuckoo_free(filter);
 }
 
-static void a_null_output_is_refused(void) {
+static void a_null_output_is_rejected(void) {
     cuckoo_options options = {.struct_size = sizeof options, .capacity = 10};
-    cuckoo_filter *filter = create(options);
-    bytes stored = stored_bytes(filter);
-    memory_stream stream = {.data = stored.data, .len = stored.len};
+    cuckoo_filter *filter = create_filter(options);
+    byte_buffer serialized = serialize_filter(filter);
+    memory_stream stream = {.data = serialized.data, .len = serialized.len};
     CHECK_OK(cuckoo_save(filter, "filter"));
 
     CHECK_INVALID(cuckoo_new(10, 0.01, NULL));
@@ -105,19 +105,19 @@ static void a_null_output_is_refused(void) {
     CHECK_INVALID(cuckoo_clone(filter, 0, NULL));
     CHECK_INVALID(cuckoo_new_like(filter, 0, NULL));
     CHECK_INVALID(cuckoo_contains_many(filter, KEYS, 2, NULL));
-    CHECK_INVALID(cuckoo_contains_many_u64(filter, NUMBERS, 2, NULL));
+    CHECK_INVALID(cuckoo_contains_many_u64(filter, INTEGER_KEYS, 2, NULL));
     CHECK_INVALID(cuckoo_get_stats(filter, NULL));
-    CHECK_INVALID(cuckoo_deserialize(stored.data, stored.len, 0, NULL));
-    CHECK_INVALID(cuckoo_view(stored.data, stored.len, 0, NULL));
+    CHECK_INVALID(cuckoo_deserialize(serialized.data, serialized.len, 0, NULL));
+    CHECK_INVALID(cuckoo_view(serialized.data, serialized.len, 0, NULL));
     CHECK_INVALID(cuckoo_read(read_from_memory, &stream, 0, NULL));
     CHECK_INVALID(cuckoo_load("filter", 0, NULL));
     CHECK_INVALID(cuckoo_map("filter", 0, NULL));
-    free(stored.data);
+    free(serialized.data);
     cuckoo_free(filter);
 }
 
 static void an_empty_batch_needs_no_pointers(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 10});
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 10});
     CHECK_OK(cuckoo_add_many(filter, NULL, 0, NULL));
     CHECK_OK(cuckoo_add_many_if_absent(filter, NULL, 0, NULL));
     CHECK_OK(cuckoo_contains_many(filter, NULL, 0, NULL));
@@ -130,32 +130,32 @@ static void an_empty_batch_needs_no_pointers(void) {
 }
 
 static void a_null_key_late_in_a_batch_changes_nothing(void) {
-    enum { SIZE = 500 };
-    uint64_t values[SIZE];
-    cuckoo_key keys[SIZE];
-    for (size_t i = 0; i < SIZE; i++) {
+    enum { KEY_COUNT = 500 };
+    uint64_t values[KEY_COUNT];
+    cuckoo_key keys[KEY_COUNT];
+    for (size_t i = 0; i < KEY_COUNT; i++) {
         values[i] = i;
         keys[i] = (cuckoo_key){&values[i], sizeof values[i]};
     }
-    keys[SIZE - 1].data = NULL;
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 2 * SIZE});
-    CHECK_OK(cuckoo_add_many(filter, keys, SIZE / 2, NULL));
-    bytes before = stored_bytes(filter);
+    keys[KEY_COUNT - 1].data = NULL;
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 2 * KEY_COUNT});
+    CHECK_OK(cuckoo_add_many(filter, keys, KEY_COUNT / 2, NULL));
+    byte_buffer original_bytes = serialize_filter(filter);
 
-    CHECK_INVALID(cuckoo_add_many(filter, keys, SIZE, NULL));
-    CHECK_INVALID(cuckoo_add_many_if_absent(filter, keys, SIZE, NULL));
-    CHECK_INVALID(cuckoo_remove_many(filter, keys, SIZE, NULL));
-    CHECK_NO_HANDLE(cuckoo_from_keys(NULL, keys, SIZE, &out), CUCKOO_INVALID_ARGUMENT);
-    CHECK(is_stored_as(filter, before));
-    free(before.data);
+    CHECK_INVALID(cuckoo_add_many(filter, keys, KEY_COUNT, NULL));
+    CHECK_INVALID(cuckoo_add_many_if_absent(filter, keys, KEY_COUNT, NULL));
+    CHECK_INVALID(cuckoo_remove_many(filter, keys, KEY_COUNT, NULL));
+    CHECK_NO_HANDLE(cuckoo_from_keys(NULL, keys, KEY_COUNT, &out), CUCKOO_INVALID_ARGUMENT);
+    CHECK(matches_serialized(filter, original_bytes));
+    free(original_bytes.data);
     cuckoo_free(filter);
 }
 
 int main(void) {
-    RUN(a_null_handle_is_refused);
-    RUN(a_lookup_that_cannot_answer_says_maybe);
-    RUN(null_data_is_refused);
-    RUN(a_null_output_is_refused);
+    RUN(a_null_handle_is_rejected);
+    RUN(an_invalid_lookup_reports_the_key_as_present);
+    RUN(null_data_is_rejected);
+    RUN(a_null_output_is_rejected);
     RUN(an_empty_batch_needs_no_pointers);
     RUN(a_null_key_late_in_a_batch_changes_nothing);
     return 0;

@@ -1,95 +1,95 @@
 /* Filters across fork, and saves that are killed. */
 #include "system.h"
 
-static void forked_copies_go_their_own_ways(void) {
+static void forked_copies_are_independent(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
         /* The table starts small in one case, and is large enough for a mapping in the other. */
         for (uint64_t capacity = 2000; capacity <= 2000000; capacity *= 1000) {
-            cuckoo_options options = layout(i, capacity);
+            cuckoo_options options = get_layout_options(i, capacity);
             options.max_capacity = 4 * capacity;
-            cuckoo_filter *filter = create(options);
+            cuckoo_filter *filter = create_filter(options);
             add_range(filter, 0, 1000);
 
             pid_t child = start_child();
             if (child == 0) {
                 remove_range(filter, 0, 1000);
                 add_range(filter, 10000, 15000);
-                CHECK_HOLDS(filter, 10000, 15000);
+                CHECK_CONTAINS_RANGE(filter, 10000, 15000);
                 cuckoo_free(filter);
                 _Exit(0);
             }
             add_range(filter, 1000, 2000);
-            CHECK_EQUAL(wait_for(child), 0);
+            CHECK_EQUAL(wait_for_child(child), 0);
             CHECK_EQUAL(cuckoo_len(filter), 2000);
-            CHECK_HOLDS(filter, 0, 2000);
+            CHECK_CONTAINS_RANGE(filter, 0, 2000);
             cuckoo_free(filter);
         }
     }
 }
 
-static void forked_processes_draw_different_seeds(void) {
-    cuckoo_filter *earlier, *own, *childs;
-    CHECK_OK(cuckoo_new(10, 0.01, &earlier));
+static void forked_processes_generate_different_seeds(void) {
+    cuckoo_filter *pre_fork_filter, *post_fork_filter, *child_filter;
+    CHECK_OK(cuckoo_new(10, 0.01, &pre_fork_filter));
     pid_t child = start_child();
-    CHECK_OK(cuckoo_new(10, 0.01, &own));
+    CHECK_OK(cuckoo_new(10, 0.01, &post_fork_filter));
     if (child == 0) {
-        CHECK_OK(cuckoo_save(own, "childs"));
+        CHECK_OK(cuckoo_save(post_fork_filter, "child"));
         _Exit(0);
     }
-    CHECK_EQUAL(wait_for(child), 0);
-    CHECK_OK(cuckoo_load("childs", 0, &childs));
-    CHECK(stats_of(own).seed != stats_of(childs).seed);
-    cuckoo_free(earlier);
-    cuckoo_free(own);
-    cuckoo_free(childs);
+    CHECK_EQUAL(wait_for_child(child), 0);
+    CHECK_OK(cuckoo_load("child", 0, &child_filter));
+    CHECK(get_stats(post_fork_filter).seed != get_stats(child_filter).seed);
+    cuckoo_free(pre_fork_filter);
+    cuckoo_free(post_fork_filter);
+    cuckoo_free(child_filter);
 }
 
-/* A saved filter holds the WINDOW keys that start at its user data. */
-enum { WINDOW = 500, STEP = 50 };
+/* A saved filter contains the WINDOW_SIZE keys that start at its user data. */
+enum { WINDOW_SIZE = 500, STEP = 50 };
 
-static void slide_and_save_forever(cuckoo_filter *filter, int progress) {
-    for (uint64_t first = stats_of(filter).user_data;; first += STEP) {
+static void slide_and_save_forever(cuckoo_filter *filter, int progress_pipe) {
+    for (uint64_t first = get_stats(filter).user_data;; first += STEP) {
         remove_range(filter, first, first + STEP);
-        add_range(filter, first + WINDOW, first + WINDOW + STEP);
+        add_range(filter, first + WINDOW_SIZE, first + WINDOW_SIZE + STEP);
         CHECK_OK(cuckoo_set_user_data(filter, first + STEP));
         CHECK_OK(cuckoo_save(filter, "window"));
-        CHECK(write(progress, "", 1) == 1);
+        CHECK(write(progress_pipe, "", 1) == 1);
     }
 }
 
-static void a_killed_save_leaves_a_whole_file(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 200000});
-    add_range(filter, 0, WINDOW);
+static void a_killed_save_leaves_a_complete_file(void) {
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 200000});
+    add_range(filter, 0, WINDOW_SIZE);
     for (unsigned round = 0; round < 30; round++) {
-        uint64_t first_before = stats_of(filter).user_data;
-        int progress[2];
-        char saved;
-        CHECK(pipe(progress) == 0);
+        uint64_t previous_first = get_stats(filter).user_data;
+        int progress_pipe[2];
+        char progress_byte;
+        CHECK(pipe(progress_pipe) == 0);
         pid_t child = start_child();
         if (child == 0)
-            slide_and_save_forever(filter, progress[1]);
-        close(progress[1]);
-        CHECK(read(progress[0], &saved, 1) == 1);
+            slide_and_save_forever(filter, progress_pipe[1]);
+        close(progress_pipe[1]);
+        CHECK(read(progress_pipe[0], &progress_byte, 1) == 1);
         /* Each round stops the child at a later point of its saves. */
         usleep(round * round * 5);
         CHECK(kill(child, SIGKILL) == 0);
-        int status = wait_for(child);
+        int status = wait_for_child(child);
         CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
-        close(progress[0]);
+        close(progress_pipe[0]);
 
         cuckoo_free(filter);
         CHECK_OK(cuckoo_load("window", 0, &filter));
-        uint64_t first = stats_of(filter).user_data;
-        CHECK(first > first_before);
-        CHECK_EQUAL(cuckoo_len(filter), WINDOW);
-        CHECK_HOLDS(filter, first, first + WINDOW);
+        uint64_t first = get_stats(filter).user_data;
+        CHECK(first > previous_first);
+        CHECK_EQUAL(cuckoo_len(filter), WINDOW_SIZE);
+        CHECK_CONTAINS_RANGE(filter, first, first + WINDOW_SIZE);
     }
     cuckoo_free(filter);
 }
 
 int main(void) {
-    RUN(forked_copies_go_their_own_ways);
-    RUN(forked_processes_draw_different_seeds);
-    RUN(a_killed_save_leaves_a_whole_file);
+    RUN(forked_copies_are_independent);
+    RUN(forked_processes_generate_different_seeds);
+    RUN(a_killed_save_leaves_a_complete_file);
     return 0;
 }

@@ -9,7 +9,7 @@
 
 enum { NOBODY = 65534, OTHER_ID = 1234 };
 
-/* Prints to standard output, which the test runner passes on. */
+/* Prints to standard output, which the test runner forwards. */
 static bool require_root(const char *test) {
     if (geteuid() != 0)
         printf("SKIPPED: %s needs root\n", test);
@@ -19,10 +19,10 @@ static bool require_root(const char *test) {
 typedef struct {
     cuckoo_filter *filter;
     uint64_t key;
-} saver;
+} save_task;
 
 static void *add_and_save(void *argument) {
-    const saver *task = argument;
+    const save_task *task = argument;
     cuckoo_filter *loaded;
     CHECK_OK(cuckoo_add_u64(task->filter, task->key));
     CHECK_OK(cuckoo_save(task->filter, "concurrent"));
@@ -34,23 +34,24 @@ static void *add_and_save(void *argument) {
 
 static void concurrent_saves_keep_every_key(void) {
     enum { THREAD_COUNT = 4, KEY_COUNT = 240 };
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 5000, .flags = CUCKOO_THREAD_SAFE});
+    cuckoo_filter *filter =
+        create_filter((cuckoo_options){.capacity = 5000, .flags = CUCKOO_THREAD_SAFE});
     for (uint64_t first = 0; first < KEY_COUNT; first += THREAD_COUNT) {
         pthread_t threads[THREAD_COUNT];
-        saver tasks[THREAD_COUNT];
+        save_task tasks[THREAD_COUNT];
         for (size_t i = 0; i < THREAD_COUNT; i++) {
-            tasks[i] = (saver){filter, first + i};
+            tasks[i] = (save_task){filter, first + i};
             CHECK(pthread_create(&threads[i], NULL, add_and_save, &tasks[i]) == 0);
         }
         for (size_t i = 0; i < THREAD_COUNT; i++)
             CHECK(pthread_join(threads[i], NULL) == 0);
-        CHECK(file_holds("concurrent", filter));
+        CHECK(file_matches_filter("concurrent", filter));
     }
     cuckoo_free(filter);
 }
 
 static void a_descriptor_path_is_rejected(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 10});
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 10});
     char paths[2][32];
     struct stat status;
     CHECK(mkdir("logs", 0700) == 0);
@@ -63,7 +64,7 @@ static void a_descriptor_path_is_rejected(void) {
     for (size_t entry_count = 2; entry_count-- > 0; unlink("logs/log")) {
         for (size_t i = 0; i < 3; i++) {
             CHECK_STATUS(cuckoo_save(filter, i < 2 ? paths[i] : "output"), CUCKOO_IO_ERROR);
-            CHECK_ERROR_HAS("cuckoo_write");
+            CHECK_ERROR_CONTAINS("cuckoo_write");
         }
         CHECK(fstat(descriptor, &status) == 0 && status.st_size == 5);
         CHECK_EQUAL(status.st_nlink, entry_count);
@@ -76,7 +77,7 @@ static void a_descriptor_path_is_rejected(void) {
 static void another_users_symlink_in_a_public_directory_is_not_followed(void) {
     if (!require_root(__func__))
         return;
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 10});
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 10});
     CHECK(mkdir("public", 0700) == 0 && chmod("public", 01777) == 0);
     CHECK(symlink("../target", "public/link") == 0 && lchown("public/link", NOBODY, NOBODY) == 0);
     CHECK_STATUS(cuckoo_save(filter, "public/link"), CUCKOO_IO_ERROR);
@@ -84,7 +85,7 @@ static void another_users_symlink_in_a_public_directory_is_not_followed(void) {
 
     CHECK(lchown("public/link", 0, 0) == 0);
     CHECK_OK(cuckoo_save(filter, "public/link"));
-    CHECK(file_holds("target", filter));
+    CHECK(file_matches_filter("target", filter));
     cuckoo_free(filter);
 }
 
@@ -94,7 +95,7 @@ static void check_damage_is_reported(const cuckoo_filter *damaged, const cuckoo_
     cuckoo_filter *target;
     CHECK_OK(cuckoo_save(original, "copy"));
     CHECK_STATUS(cuckoo_save(damaged, "copy"), CUCKOO_CORRUPT);
-    CHECK(file_holds("copy", original));
+    CHECK(file_matches_filter("copy", original));
     CHECK_STATUS(cuckoo_serialize(damaged, buffer, sizeof buffer, NULL), CUCKOO_CORRUPT);
     CHECK_STATUS(cuckoo_write(damaged, write_to_memory, &stream), CUCKOO_CORRUPT);
     CHECK_EQUAL(stream.position, 0);
@@ -106,30 +107,31 @@ static void check_damage_is_reported(const cuckoo_filter *damaged, const cuckoo_
 }
 
 static void a_damaged_table_gets_no_new_checksum(void) {
-    cuckoo_filter *original = create_filled((cuckoo_options){.capacity = 1000}), *mapped, *viewed;
-    bytes stored = stored_bytes(original);
+    cuckoo_filter *original = create_filled_filter((cuckoo_options){.capacity = 1000}), *mapped,
+                  *viewed;
+    byte_buffer serialized = serialize_filter(original);
     CHECK_OK(cuckoo_save(original, "mapped"));
     CHECK_OK(cuckoo_map("mapped", 0, &mapped));
-    stored.data[HEADER_SIZE + 100] ^= 1;
-    write_file("mapped", stored.data, stored.len);
-    CHECK_OK(cuckoo_view(stored.data, stored.len, CUCKOO_SKIP_VERIFY, &viewed));
+    serialized.data[HEADER_SIZE + 100] ^= 1;
+    write_file("mapped", serialized.data, serialized.len);
+    CHECK_OK(cuckoo_view(serialized.data, serialized.len, CUCKOO_SKIP_VERIFY, &viewed));
     check_damage_is_reported(mapped, original);
     check_damage_is_reported(viewed, original);
     cuckoo_free(mapped);
     cuckoo_free(viewed);
     cuckoo_free(original);
-    free(stored.data);
+    free(serialized.data);
 }
 
 /* Linux's encoding of "user::rw, user:1234:rw, group::---, mask::rw, other::---", as 16-bit words:
- * a version, and then a tag, the rights and a 32-bit id for each entry. */
+ * a version, and then a tag, the permissions and a 32-bit id for each entry. */
 static const uint16_t ACL[] = {2,        0,      0x01, 6, 0xffff, 0xffff, 0x02, 6,
                                OTHER_ID, 0,      0x04, 0, 0xffff, 0xffff, 0x10, 6,
                                0xffff,   0xffff, 0x20, 0, 0xffff, 0xffff};
 static const char ACCESS_ACL[] = "system.posix_acl_access";
 
 static void a_save_keeps_the_acl_and_inherits_none(void) {
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 10});
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 10});
     CHECK(mkdir("acl", 0700) == 0);
     write_file("acl/with", "", 0);
     write_file("acl/without", "", 0);
@@ -150,11 +152,11 @@ static void a_save_keeps_the_acl_and_inherits_none(void) {
     cuckoo_free(filter);
 }
 
-static void a_new_group_gets_no_rights_of_the_old_group(void) {
+static void a_new_group_inherits_no_permissions_of_the_old_group(void) {
     if (!require_root(__func__))
         return;
     const mode_t modes[][2] = {{0660, 0600}, {0664, 0644}, {0604, 0600}, {06666, 0666}};
-    cuckoo_filter *filter = create((cuckoo_options){.capacity = 10});
+    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 10});
     CHECK(mkdir("groups", 0700) == 0 && chmod("groups", 0777) == 0 && chdir("groups") == 0);
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         struct stat status;
@@ -170,7 +172,7 @@ static void a_new_group_gets_no_rights_of_the_old_group(void) {
 }
 
 static void a_killed_save_leaves_no_temporary_file(void) {
-    cuckoo_filter *filter = create_filled((cuckoo_options){.capacity = 10000});
+    cuckoo_filter *filter = create_filled_filter((cuckoo_options){.capacity = 10000});
     CHECK(mkdir("killed", 0700) == 0);
     CHECK_OK(cuckoo_save(filter, "killed/filter"));
     pid_t child = start_child();
@@ -182,17 +184,17 @@ static void a_killed_save_leaves_no_temporary_file(void) {
         cuckoo_save(filter, "killed/filter");
         _Exit(0);
     }
-    int status = wait_for(child);
+    int status = wait_for_child(child);
     CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
     CHECK_EQUAL(count_files("killed"), 1);
-    CHECK(file_holds("killed/filter", filter));
+    CHECK(file_matches_filter("killed/filter", filter));
     cuckoo_free(filter);
 }
 
 static void mapping_a_fifo_fails_without_blocking(void) {
     CHECK(mkfifo("fifo", 0600) == 0);
     CHECK_NO_HANDLE(cuckoo_map("fifo", 0, &out), CUCKOO_IO_ERROR);
-    CHECK_ERROR_HAS("fifo: not a regular file");
+    CHECK_ERROR_CONTAINS("fifo: not a regular file");
 }
 
 int main(void) {
@@ -201,7 +203,7 @@ int main(void) {
     RUN(another_users_symlink_in_a_public_directory_is_not_followed);
     RUN(a_damaged_table_gets_no_new_checksum);
     RUN(a_save_keeps_the_acl_and_inherits_none);
-    RUN(a_new_group_gets_no_rights_of_the_old_group);
+    RUN(a_new_group_inherits_no_permissions_of_the_old_group);
     RUN(a_killed_save_leaves_no_temporary_file);
     RUN(mapping_a_fifo_fails_without_blocking);
     return 0;

@@ -11,16 +11,16 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-static inline bool file_holds(const char *path, const cuckoo_filter *filter) {
-    size_t room = cuckoo_serialized_size(filter) + 1;
-    bytes contents = {malloc(room), 0};
+static inline bool file_matches_filter(const char *path, const cuckoo_filter *filter) {
+    size_t buffer_size = cuckoo_serialized_size(filter) + 1;
+    byte_buffer contents = {malloc(buffer_size), 0};
     FILE *file = fopen(path, "rb");
     CHECK(file != NULL);
-    contents.len = fread(contents.data, 1, room, file);
+    contents.len = fread(contents.data, 1, buffer_size, file);
     fclose(file);
-    bool same = is_stored_as(filter, contents);
+    bool is_equal = matches_serialized(filter, contents);
     free(contents.data);
-    return same;
+    return is_equal;
 }
 
 static inline size_t count_files(const char *path) {
@@ -37,17 +37,17 @@ static inline pid_t start_child(void) {
     pid_t child = fork();
     CHECK(child >= 0);
     if (child == 0)
-        alarm(300); /* a child does not inherit its parent's */
+        alarm(300); /* a child does not inherit its parent's alarm */
     return child;
 }
 
-static inline int wait_for(pid_t child) {
+static inline int wait_for_child(pid_t child) {
     int status;
     CHECK(waitpid(child, &status, 0) == child);
     return status;
 }
 
-/* For a test that changes its process for good. */
+/* For a test that changes process state irreversibly. */
 #define RUN_IN_CHILD(test)                                                                         \
     do {                                                                                           \
         pid_t child_ = start_child();                                                              \
@@ -55,9 +55,9 @@ static inline int wait_for(pid_t child) {
             test();                                                                                \
             _Exit(0);                                                                              \
         }                                                                                          \
-        int ended_ = wait_for(child_);                                                             \
-        if (ended_ != 0)                                                                           \
-            FAIL("%s ended with wait status %d", #test, ended_);                                   \
+        int wait_status_ = wait_for_child(child_);                                                 \
+        if (wait_status_ != 0)                                                                     \
+            FAIL("%s ended with wait status %d", #test, wait_status_);                             \
     } while (0)
 
 #endif

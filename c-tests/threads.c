@@ -4,26 +4,26 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { MOST_THREADS = 8, BATCH = 50 };
+enum { MAX_THREAD_COUNT = 8, BATCH_SIZE = 50 };
 
-/* What the threads of one test share. */
+/* The state that the threads of one test share. */
 typedef struct {
     cuckoo_filter *filter, *other;
-    uint64_t residents; /* the keys below this stay in the filter throughout */
-    uint64_t keys_each; /* how many keys of its own a writer has */
-    int rounds;
-    int waiting, writing; /* atomic */
-    int *wins;            /* atomic, for each key */
-} scene;
+    uint64_t permanent_key_count; /* the keys below this stay in the filter throughout */
+    uint64_t keys_per_writer;
+    int round_count;
+    int pending_thread_count, active_writer_count; /* atomic */
+    int *success_counts;                           /* atomic, for each key */
+} test_context;
 
-typedef void role(scene *shared, int index);
+typedef void worker_function(test_context *context, int index);
 
 typedef struct {
-    scene *shared;
-    role *play;
+    test_context *context;
+    worker_function *run;
     int index;
-    bool writes;
-} actor;
+    bool is_writer;
+} worker;
 
 /* Relaxed, so that the test adds no ordering that would hide a race in the library. */
 static int atomic_add(int *counter, int amount) {
@@ -34,217 +34,225 @@ static int atomic_get(const int *counter) {
     return __atomic_load_n(counter, __ATOMIC_RELAXED);
 }
 
-static void *act(void *argument) {
-    const actor *self = argument;
-    atomic_add(&self->shared->waiting, -1);
-    while (atomic_get(&self->shared->waiting) > 0)
+static void *run_worker(void *argument) {
+    const worker *self = argument;
+    atomic_add(&self->context->pending_thread_count, -1);
+    while (atomic_get(&self->context->pending_thread_count) > 0)
         sched_yield();
-    if (self->writes) {
-        self->play(self->shared, self->index);
-        atomic_add(&self->shared->writing, -1);
+    if (self->is_writer) {
+        self->run(self->context, self->index);
+        atomic_add(&self->context->active_writer_count, -1);
     } else {
         do {
-            self->play(self->shared, self->index);
+            self->run(self->context, self->index);
             sched_yield();
-        } while (atomic_get(&self->shared->writing) > 0);
+        } while (atomic_get(&self->context->active_writer_count) > 0);
     }
     return NULL;
 }
 
-/* Starts all threads at once. Each writer plays once, and the watchers repeat until they end. */
-static void perform(scene *shared, role *writer, int writers, role *watcher, int watchers) {
-    pthread_t threads[MOST_THREADS];
-    actor actors[MOST_THREADS];
-    shared->waiting = writers + watchers;
-    shared->writing = writers;
-    for (int i = 0; i < writers + watchers; i++) {
-        actors[i] = i < writers ? (actor){shared, writer, i, true}
-                                : (actor){shared, watcher, i - writers, false};
-        CHECK(pthread_create(&threads[i], NULL, act, &actors[i]) == 0);
+/* Starts all threads at once. Each writer runs once, and readers loop until the writers finish. */
+static void run_workers(test_context *context, worker_function *write_function, int writer_count,
+                        worker_function *read_function, int reader_count) {
+    pthread_t threads[MAX_THREAD_COUNT];
+    worker workers[MAX_THREAD_COUNT];
+    context->pending_thread_count = writer_count + reader_count;
+    context->active_writer_count = writer_count;
+    for (int i = 0; i < writer_count + reader_count; i++) {
+        workers[i] = i < writer_count ? (worker){context, write_function, i, true}
+                                      : (worker){context, read_function, i - writer_count, false};
+        CHECK(pthread_create(&threads[i], NULL, run_worker, &workers[i]) == 0);
     }
-    for (int i = 0; i < writers + watchers; i++)
+    for (int i = 0; i < writer_count + reader_count; i++)
         CHECK(pthread_join(threads[i], NULL) == 0);
 }
 
-static cuckoo_filter *create_shared(cuckoo_options options) {
+static cuckoo_filter *create_shared_filter(cuckoo_options options) {
     options.flags |= CUCKOO_THREAD_SAFE;
-    return create(options);
+    return create_filter(options);
 }
 
-static uint64_t first_key_of(int writer) {
+static uint64_t get_first_key(int writer) {
     return (uint64_t)(writer + 1) << 32;
 }
 
 static void fill_batch(uint64_t *batch, uint64_t first) {
-    for (size_t i = 0; i < BATCH; i++)
+    for (size_t i = 0; i < BATCH_SIZE; i++)
         batch[i] = first + i;
 }
 
 /* Adds fresh keys and removes them again: in batches on odd threads, one by one on even ones. */
-static void churn(scene *shared, int index) {
-    uint64_t batch[BATCH];
-    bool batched = index % 2 && shared->keys_each % BATCH == 0;
-    for (int round = 0; round < shared->rounds; round++) {
-        uint64_t first = first_key_of(index) + round * shared->keys_each;
-        uint64_t end = first + shared->keys_each;
+static void add_and_remove_keys(test_context *context, int index) {
+    uint64_t batch[BATCH_SIZE];
+    bool batched = index % 2 && context->keys_per_writer % BATCH_SIZE == 0;
+    for (int round = 0; round < context->round_count; round++) {
+        uint64_t first = get_first_key(index) + round * context->keys_per_writer;
+        uint64_t end = first + context->keys_per_writer;
         if (batched) {
-            for (uint64_t key = first; key < end; key += BATCH) {
+            for (uint64_t key = first; key < end; key += BATCH_SIZE) {
                 fill_batch(batch, key);
-                CHECK_OK(cuckoo_add_many_u64(shared->filter, batch, BATCH, NULL));
+                CHECK_OK(cuckoo_add_many_u64(context->filter, batch, BATCH_SIZE, NULL));
             }
-            for (uint64_t key = first; key < end; key += BATCH) {
+            for (uint64_t key = first; key < end; key += BATCH_SIZE) {
                 fill_batch(batch, key);
-                CHECK_OK(cuckoo_remove_many_u64(shared->filter, batch, BATCH, NULL));
+                CHECK_OK(cuckoo_remove_many_u64(context->filter, batch, BATCH_SIZE, NULL));
             }
         } else {
-            add_range(shared->filter, first, end);
-            CHECK_HOLDS(shared->filter, first, end);
-            remove_range(shared->filter, first, end);
+            add_range(context->filter, first, end);
+            CHECK_CONTAINS_RANGE(context->filter, first, end);
+            remove_range(context->filter, first, end);
         }
-        CHECK_OK(cuckoo_shrink_to_fit(shared->filter));
+        CHECK_OK(cuckoo_shrink_to_fit(context->filter));
     }
 }
 
-static void look_for_residents(scene *shared, int index) {
+static void look_up_permanent_keys(test_context *context, int index) {
     if (index == 0) {
-        CHECK_HOLDS(shared->filter, 0, shared->residents);
+        CHECK_CONTAINS_RANGE(context->filter, 0, context->permanent_key_count);
         return;
     }
-    uint64_t batch[BATCH];
-    bool found[BATCH];
-    for (uint64_t key = 0; key < shared->residents; key += BATCH) {
+    uint64_t batch[BATCH_SIZE];
+    bool found[BATCH_SIZE];
+    for (uint64_t key = 0; key < context->permanent_key_count; key += BATCH_SIZE) {
         fill_batch(batch, key);
-        CHECK_OK(cuckoo_contains_many_u64(shared->filter, batch, BATCH, found));
-        for (size_t i = 0; i < BATCH; i++)
+        CHECK_OK(cuckoo_contains_many_u64(context->filter, batch, BATCH_SIZE, found));
+        for (size_t i = 0; i < BATCH_SIZE; i++)
             CHECK(found[i]);
     }
 }
 
-/* The residents and the three writers' keys add up to the final capacity, so no add may fail. */
-static void churn_every_layout(uint64_t residents, uint64_t keys_each, int rounds, bool grows) {
+/* The permanent keys and the three writers' keys add up to the maximum capacity, so no add may
+ * fail. */
+static void check_concurrent_writes(uint64_t permanent_key_count, uint64_t keys_per_writer,
+                                    int round_count, bool grows) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_options options = layout(i, residents + 3 * keys_each);
+        cuckoo_options options = get_layout_options(i, permanent_key_count + 3 * keys_per_writer);
         if (options.flags & CUCKOO_THREAD_SAFE)
             continue; /* the same as another layout, since all are shared here */
         if (grows) {
             options.max_capacity = options.capacity;
-            options.capacity = residents;
+            options.capacity = permanent_key_count;
         }
-        scene shared = {.filter = create_shared(options),
-                        .residents = residents,
-                        .keys_each = keys_each,
-                        .rounds = rounds};
-        add_range(shared.filter, 0, residents);
-        perform(&shared, churn, 3, look_for_residents, 2);
+        test_context context = {.filter = create_shared_filter(options),
+                                .permanent_key_count = permanent_key_count,
+                                .keys_per_writer = keys_per_writer,
+                                .round_count = round_count};
+        add_range(context.filter, 0, permanent_key_count);
+        run_workers(&context, add_and_remove_keys, 3, look_up_permanent_keys, 2);
 
-        cuckoo_filter *expected = create(options);
-        add_range(expected, 0, residents);
-        CHECK_EQUAL(cuckoo_len(shared.filter), residents);
-        CHECK(cuckoo_equals(shared.filter, expected));
+        cuckoo_filter *expected = create_filter(options);
+        add_range(expected, 0, permanent_key_count);
+        CHECK_EQUAL(cuckoo_len(context.filter), permanent_key_count);
+        CHECK(cuckoo_equals(context.filter, expected));
         cuckoo_free(expected);
-        cuckoo_free(shared.filter);
+        cuckoo_free(context.filter);
     }
 }
 
 static void a_small_table_loses_nothing(void) {
-    churn_every_layout(50, 10, 500, false);
+    check_concurrent_writes(50, 10, 500, false);
 }
 
 static void a_nearly_full_table_loses_nothing(void) {
-    churn_every_layout(10000, 50, 40, false);
+    check_concurrent_writes(10000, 50, 40, false);
 }
 
 static void a_growing_and_shrinking_table_loses_nothing(void) {
-    churn_every_layout(100, 2000, 4, true);
+    check_concurrent_writes(100, 2000, 4, true);
 }
 
-static void claim_every_key(scene *shared, int index) {
-    for (uint64_t key = 0; key < shared->keys_each; key++) {
-        bool won;
+static void add_every_key_if_absent(test_context *context, int index) {
+    for (uint64_t key = 0; key < context->keys_per_writer; key++) {
+        bool is_added;
         if (index % 2) {
             cuckoo_key batch = {&key, sizeof key};
-            CHECK_OK(cuckoo_add_many_if_absent(shared->filter, &batch, 1, &won));
+            CHECK_OK(cuckoo_add_many_if_absent(context->filter, &batch, 1, &is_added));
         } else {
-            cuckoo_status status = cuckoo_add_if_absent(shared->filter, &key, sizeof key);
-            won = status == CUCKOO_OK;
-            CHECK(won || status == CUCKOO_ALREADY_PRESENT);
+            cuckoo_status status = cuckoo_add_if_absent(context->filter, &key, sizeof key);
+            is_added = status == CUCKOO_OK;
+            CHECK(is_added || status == CUCKOO_ALREADY_PRESENT);
         }
-        atomic_add(&shared->wins[key], won);
-        CHECK(cuckoo_contains(shared->filter, &key, sizeof key));
+        atomic_add(&context->success_counts[key], is_added);
+        CHECK(cuckoo_contains(context->filter, &key, sizeof key));
     }
 }
 
-static void one_of_eight_threads_wins_each_key(void) {
-    enum { KEYS = 5000 };
+static void exactly_one_of_eight_threads_adds_each_key(void) {
+    enum { KEY_COUNT = 5000 };
     for (int round = 0; round < 6; round++) {
-        int wins[KEYS] = {0};
-        /* Wide enough that no key is taken for another. */
-        cuckoo_options options = {
-            .capacity = round % 2 ? 100 : KEYS, .max_capacity = KEYS, .fingerprint_bits = 26};
-        scene shared = {.filter = create_shared(options), .keys_each = KEYS, .wins = wins};
-        perform(&shared, claim_every_key, 8, NULL, 0);
-        for (size_t key = 0; key < KEYS; key++)
-            CHECK_EQUAL(wins[key], 1);
-        CHECK_EQUAL(cuckoo_len(shared.filter), KEYS);
-        cuckoo_free(shared.filter);
+        int success_counts[KEY_COUNT] = {0};
+        /* Wide enough that no two keys collide. */
+        cuckoo_options options = {.capacity = round % 2 ? 100 : KEY_COUNT,
+                                  .max_capacity = KEY_COUNT,
+                                  .fingerprint_bits = 26};
+        test_context context = {.filter = create_shared_filter(options),
+                                .keys_per_writer = KEY_COUNT,
+                                .success_counts = success_counts};
+        run_workers(&context, add_every_key_if_absent, 8, NULL, 0);
+        for (size_t key = 0; key < KEY_COUNT; key++)
+            CHECK_EQUAL(success_counts[key], 1);
+        CHECK_EQUAL(cuckoo_len(context.filter), KEY_COUNT);
+        cuckoo_free(context.filter);
     }
 }
 
 /* Thread 0 merges b into a, thread 1 a into b, and thread 2 a into itself. */
-static void merge_crosswise(scene *shared, int index) {
-    cuckoo_filter *into = index == 1 ? shared->other : shared->filter;
-    const cuckoo_filter *from = index == 0 ? shared->other : shared->filter;
-    for (int round = 0; round < shared->rounds; round++) {
-        /* The copies multiply, so later merges are refused. They take the same locks. */
-        cuckoo_status status = cuckoo_merge(into, from);
+static void merge_mutually(test_context *context, int index) {
+    cuckoo_filter *target = index == 1 ? context->other : context->filter;
+    const cuckoo_filter *source = index == 0 ? context->other : context->filter;
+    for (int round = 0; round < context->round_count; round++) {
+        /* The copies multiply, so later merges are rejected. They take the same locks. */
+        cuckoo_status status = cuckoo_merge(target, source);
         CHECK(status == CUCKOO_OK || status == CUCKOO_TOO_MANY_COPIES || status == CUCKOO_FULL);
     }
 }
 
-static void compare_crosswise(scene *shared, int index) {
-    const cuckoo_filter *a = index ? shared->other : shared->filter;
-    const cuckoo_filter *b = index ? shared->filter : shared->other;
+static void compare_mutually(test_context *context, int index) {
+    const cuckoo_filter *a = index ? context->other : context->filter;
+    const cuckoo_filter *b = index ? context->filter : context->other;
     CHECK(cuckoo_equals(a, a));
-    /* Either answer can be right: the call only has to return. */
+    /* Either result is valid: the call only has to return. */
     cuckoo_equals(a, b);
-    CHECK_HOLDS(a, 0, shared->residents);
+    CHECK_CONTAINS_RANGE(a, 0, context->permanent_key_count);
 }
 
-static void crosswise_merges_do_not_deadlock(void) {
+static void mutual_merges_do_not_deadlock(void) {
     for (int round = 0; round < 20; round++) {
         cuckoo_options options = {.capacity = 2000};
-        scene shared = {.filter = create_shared(options),
-                        .other = create_shared(options),
-                        .residents = 10,
-                        .rounds = 20};
-        add_range(shared.filter, 0, 10);
-        add_range(shared.other, 0, 10);
-        perform(&shared, merge_crosswise, 3, compare_crosswise, 2);
-        CHECK(cuckoo_len(shared.filter) + cuckoo_len(shared.other) > 20);
-        CHECK(cuckoo_len(shared.filter) % 10 == 0 && cuckoo_len(shared.other) % 10 == 0);
-        cuckoo_free(shared.filter);
-        cuckoo_free(shared.other);
+        test_context context = {.filter = create_shared_filter(options),
+                                .other = create_shared_filter(options),
+                                .permanent_key_count = 10,
+                                .round_count = 20};
+        add_range(context.filter, 0, 10);
+        add_range(context.other, 0, 10);
+        run_workers(&context, merge_mutually, 3, compare_mutually, 2);
+        CHECK(cuckoo_len(context.filter) + cuckoo_len(context.other) > 20);
+        CHECK(cuckoo_len(context.filter) % 10 == 0 && cuckoo_len(context.other) % 10 == 0);
+        cuckoo_free(context.filter);
+        cuckoo_free(context.other);
     }
 }
 
-static void add_in_order(scene *shared, int index) {
-    for (uint64_t done = 0; done < shared->keys_each; done += BATCH) {
-        add_range(shared->filter, first_key_of(index) + done, first_key_of(index) + done + BATCH);
+static void add_in_order(test_context *context, int index) {
+    for (uint64_t added_count = 0; added_count < context->keys_per_writer;
+         added_count += BATCH_SIZE) {
+        add_range(context->filter, get_first_key(index) + added_count,
+                  get_first_key(index) + added_count + BATCH_SIZE);
         sched_yield();
     }
 }
 
-static cuckoo_filter *snapshot_of(const cuckoo_filter *filter, int way) {
+static cuckoo_filter *take_snapshot(const cuckoo_filter *filter, int method) {
     static unsigned char buffer[1 << 18];
     cuckoo_filter *snapshot;
     size_t written;
-    if (way == 0) {
+    if (method == 0) {
         CHECK_OK(cuckoo_save(filter, "snapshot"));
         CHECK_OK(cuckoo_load("snapshot", 0, &snapshot));
-    } else if (way == 1) {
+    } else if (method == 1) {
         CHECK_OK(cuckoo_serialize(filter, buffer, sizeof buffer, &written));
         CHECK_OK(cuckoo_deserialize(buffer, written, 0, &snapshot));
-    } else if (way == 2) {
+    } else if (method == 2) {
         CHECK_OK(cuckoo_clone(filter, 0, &snapshot));
     } else {
         CHECK_OK(cuckoo_new_like(filter, 0, &snapshot));
@@ -253,14 +261,14 @@ static cuckoo_filter *snapshot_of(const cuckoo_filter *filter, int way) {
     return snapshot;
 }
 
-/* A consistent state holds the first so many keys of each writer, and nothing else. */
-static void check_snapshot(scene *shared, int index) {
-    cuckoo_filter *snapshot = snapshot_of(shared->filter, index);
-    uint64_t in_order = 0;
+/* A consistent state contains a prefix of each writer's keys, and nothing else. */
+static void check_snapshot(test_context *context, int index) {
+    cuckoo_filter *snapshot = take_snapshot(context->filter, index);
+    uint64_t prefix_key_count = 0;
     for (int writer = 0; writer < 2; writer++)
-        for (uint64_t key = first_key_of(writer); cuckoo_contains_u64(snapshot, key); key++)
-            in_order++;
-    CHECK_EQUAL(in_order, cuckoo_len(snapshot));
+        for (uint64_t key = get_first_key(writer); cuckoo_contains_u64(snapshot, key); key++)
+            prefix_key_count++;
+    CHECK_EQUAL(prefix_key_count, cuckoo_len(snapshot));
     cuckoo_free(snapshot);
 }
 
@@ -268,79 +276,81 @@ static void snapshots_during_writes_are_consistent(void) {
     for (uint64_t capacity = 300; capacity <= 30000; capacity *= 100) {
         cuckoo_options options = {
             .capacity = capacity, .max_capacity = 30000, .fingerprint_bits = 26};
-        scene shared = {.filter = create_shared(options), .keys_each = 15000};
-        perform(&shared, add_in_order, 2, check_snapshot, 4);
-        CHECK_EQUAL(cuckoo_len(shared.filter), 30000);
-        cuckoo_free(shared.filter);
+        test_context context = {.filter = create_shared_filter(options), .keys_per_writer = 15000};
+        run_workers(&context, add_in_order, 2, check_snapshot, 4);
+        CHECK_EQUAL(cuckoo_len(context.filter), 30000);
+        cuckoo_free(context.filter);
     }
 }
 
-static void clear_and_refill(scene *shared, int index) {
+static void clear_and_refill(test_context *context, int index) {
     (void)index;
-    for (int round = 0; round < shared->rounds; round++) {
-        CHECK_OK(cuckoo_merge(shared->filter, shared->other));
+    for (int round = 0; round < context->round_count; round++) {
+        CHECK_OK(cuckoo_merge(context->filter, context->other));
         sched_yield();
-        CHECK_OK(cuckoo_clear(shared->filter));
+        CHECK_OK(cuckoo_clear(context->filter));
     }
 }
 
-static void check_all_or_nothing(scene *shared, int index) {
-    cuckoo_filter *snapshot = snapshot_of(shared->filter, index + 1);
-    CHECK(cuckoo_len(snapshot) == 0 || cuckoo_len(snapshot) == shared->residents);
-    CHECK_EQUAL(count_found(snapshot, 0, shared->residents), cuckoo_len(snapshot));
+static void check_snapshot_is_empty_or_complete(test_context *context, int index) {
+    cuckoo_filter *snapshot = take_snapshot(context->filter, index + 1);
+    CHECK(cuckoo_len(snapshot) == 0 || cuckoo_len(snapshot) == context->permanent_key_count);
+    CHECK_EQUAL(count_found(snapshot, 0, context->permanent_key_count), cuckoo_len(snapshot));
     cuckoo_free(snapshot);
 }
 
-static void clear_and_merge_are_never_seen_half_done(void) {
+static void clear_and_merge_are_atomic(void) {
     cuckoo_options options = {.capacity = 1000};
-    scene shared = {.filter = create_shared(options),
-                    .other = create_filled(options),
-                    .residents = 1000,
-                    .rounds = 100};
-    perform(&shared, clear_and_refill, 1, check_all_or_nothing, 3);
-    cuckoo_free(shared.filter);
-    cuckoo_free(shared.other);
+    test_context context = {.filter = create_shared_filter(options),
+                            .other = create_filled_filter(options),
+                            .permanent_key_count = 1000,
+                            .round_count = 100};
+    run_workers(&context, clear_and_refill, 1, check_snapshot_is_empty_or_complete, 3);
+    cuckoo_free(context.filter);
+    cuckoo_free(context.other);
 }
 
-/* Holds the write up until other threads have finished their lookups. */
-static int look_up_from_other_threads(void *context, const void *data, size_t len) {
-    scene *shared = context;
+/* Blocks cuckoo_write until other threads have finished their lookups. */
+static int look_up_from_other_threads(void *argument, const void *data, size_t len) {
+    test_context *context = argument;
     (void)data, (void)len;
-    perform(shared, look_for_residents, 2, NULL, 0);
-    shared->rounds++;
+    run_workers(context, look_up_permanent_keys, 2, NULL, 0);
+    context->round_count++;
     return 0;
 }
 
-static void lookups_go_on_during_a_save(void) {
-    scene shared = {.filter = create_shared((cuckoo_options){.capacity = 1000}), .residents = 1000};
-    add_range(shared.filter, 0, 1000);
-    CHECK_OK(cuckoo_write(shared.filter, look_up_from_other_threads, &shared));
-    CHECK(shared.rounds > 0);
-    cuckoo_free(shared.filter);
+static void a_save_does_not_block_lookups(void) {
+    test_context context = {.filter = create_shared_filter((cuckoo_options){.capacity = 1000}),
+                            .permanent_key_count = 1000};
+    add_range(context.filter, 0, 1000);
+    CHECK_OK(cuckoo_write(context.filter, look_up_from_other_threads, &context));
+    CHECK(context.round_count > 0);
+    cuckoo_free(context.filter);
 }
 
-static void read_everything(scene *shared, int index) {
-    cuckoo_filter *snapshot = snapshot_of(shared->filter, index);
-    CHECK(cuckoo_equals(snapshot, shared->filter));
-    look_for_residents(shared, index);
+static void run_const_calls(test_context *context, int index) {
+    cuckoo_filter *snapshot = take_snapshot(context->filter, index);
+    CHECK(cuckoo_equals(snapshot, context->filter));
+    look_up_permanent_keys(context, index);
     cuckoo_free(snapshot);
 }
 
 static void const_calls_need_no_flag(void) {
-    scene shared = {.filter = create_filled((cuckoo_options){.capacity = 5000}), .residents = 5000};
-    perform(&shared, read_everything, 4, NULL, 0);
-    cuckoo_free(shared.filter);
+    test_context context = {.filter = create_filled_filter((cuckoo_options){.capacity = 5000}),
+                            .permanent_key_count = 5000};
+    run_workers(&context, run_const_calls, 4, NULL, 0);
+    cuckoo_free(context.filter);
 }
 
 int main(void) {
     RUN(a_small_table_loses_nothing);
     RUN(a_nearly_full_table_loses_nothing);
     RUN(a_growing_and_shrinking_table_loses_nothing);
-    RUN(one_of_eight_threads_wins_each_key);
-    RUN(crosswise_merges_do_not_deadlock);
+    RUN(exactly_one_of_eight_threads_adds_each_key);
+    RUN(mutual_merges_do_not_deadlock);
     RUN(snapshots_during_writes_are_consistent);
-    RUN(clear_and_merge_are_never_seen_half_done);
-    RUN(lookups_go_on_during_a_save);
+    RUN(clear_and_merge_are_atomic);
+    RUN(a_save_does_not_block_lookups);
     RUN(const_calls_need_no_flag);
     return 0;
 }

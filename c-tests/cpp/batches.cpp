@@ -11,19 +11,19 @@
 #include <span>
 #endif
 
-using Answers = std::vector<bool>;
+using Results = std::vector<bool>;
 using Counts = std::vector<std::uint32_t>;
 using cuckoo::PackedKeys;
 
-// `keys` gives three distinct keys, the first of which is `first`.
-template <class Range> static void every_call_takes(Range &&keys, const cuckoo::Key &first) {
+// `keys` yields three distinct keys, the first of which is `first`.
+template <class Range> static void check_batch_methods(Range &&keys, const cuckoo::Key &first) {
     Filter filter = create_exact_filter();
     CHECK_OK(filter.add(first));
-    CHECK(filter.contains_many(keys) == Answers{true, false, false});
+    CHECK(filter.contains_many(keys) == Results{true, false, false});
 
-    Answers added;
+    Results added;
     CHECK_OK(filter.add_many_if_absent(keys, std::back_inserter(added)));
-    CHECK(added == Answers{false, true, true});
+    CHECK(added == Results{false, true, true});
     CHECK(filter == Filter::from_keys(keys, create_exact_options(1000)));
 
     CHECK_OK(filter.add(first));
@@ -41,40 +41,41 @@ template <class Range> static void every_call_takes(Range &&keys, const cuckoo::
 }
 
 static void test_containers() {
-    every_call_takes(std::vector<std::string>{"a", "", "c"}, "a");
-    every_call_takes(std::set<std::string_view>{"a", "b", "c"}, "a");
+    check_batch_methods(std::vector<std::string>{"a", "", "c"}, "a");
+    check_batch_methods(std::set<std::string_view>{"a", "b", "c"}, "a");
     const char *const pointers[] = {"a", "b", "c"};
-    every_call_takes(pointers, "a");
+    check_batch_methods(pointers, "a");
     const cuckoo_key raw[] = {{"ab", 1}, {nullptr, 0}, {"c", 1}};
-    every_call_takes(raw, "a");
-    every_call_takes(std::vector<std::uint64_t>{7, 8, 9}, 7);
-    every_call_takes(std::forward_list<int>{-7, 8, 9}, -7);
-    every_call_takes(std::array<cuckoo::Key, 3>{7, "b", 9}, 7);
+    check_batch_methods(raw, "a");
+    check_batch_methods(std::vector<std::uint64_t>{7, 8, 9}, 7);
+    check_batch_methods(std::forward_list<int>{-7, 8, 9}, -7);
+    check_batch_methods(std::array<cuckoo::Key, 3>{7, "b", 9}, 7);
 }
 
 static void test_views() {
 #if __cplusplus >= 202002L
     const std::uint64_t numbers[] = {7, 8, 9, 10};
-    every_call_takes(std::span(numbers).first(3), 7);
-    every_call_takes(std::views::iota(7, 10), 7);
-    every_call_takes(numbers | std::views::filter([](auto n) { return n != 8; }), 7);
-    const auto long_name = [](int n) { return std::string(40, 'x') + std::to_string(n); };
-    every_call_takes(std::views::iota(7, 10) | std::views::transform(long_name), long_name(7));
+    check_batch_methods(std::span(numbers).first(3), 7);
+    check_batch_methods(std::views::iota(7, 10), 7);
+    check_batch_methods(numbers | std::views::filter([](auto n) { return n != 8; }), 7);
+    const auto create_long_key = [](int n) { return std::string(40, 'x') + std::to_string(n); };
+    check_batch_methods(std::views::iota(7, 10) | std::views::transform(create_long_key),
+                        create_long_key(7));
 #endif
 }
 
-static void test_every_call_takes_packed_keys() {
-    every_call_takes(PackedKeys::from_fixed_width("annbobcat", 3), "ann");
+static void test_batch_methods_accept_packed_keys() {
+    check_batch_methods(PackedKeys::from_fixed_width("annbobcat", 3), "ann");
     const unsigned char integers[24] = {1, 2, 0, 0, 0, 0, 0, 0, 3};
     const auto integer_keys = PackedKeys::from_fixed_width(cuckoo::bytes(integers, 24), 8);
-    every_call_takes(integer_keys, 0x201);
+    check_batch_methods(integer_keys, 0x201);
     CHECK(Filter::from_keys(integer_keys, create_exact_options(10)).count_many({0x201, 3, 0, 1}) ==
           Counts{1, 1, 1, 0});
 
     const std::int32_t offsets_32[] = {1, 4, 4, 9};
-    every_call_takes(PackedKeys::from_offsets("-adagrace-", offsets_32), "ada");
+    check_batch_methods(PackedKeys::from_offsets("-adagrace-", offsets_32), "ada");
     const std::vector<std::uint64_t> offsets_64 = {0, 1, 4, 4, 9};
-    every_call_takes(PackedKeys::from_offsets("-adagrace", offsets_64.data() + 1, 4), "ada");
+    check_batch_methods(PackedKeys::from_offsets("-adagrace", offsets_64.data() + 1, 4), "ada");
     CHECK(PackedKeys::from_offsets("-adagrace", offsets_64).size() == 4);
 }
 
@@ -90,16 +91,16 @@ static void test_empty_packed_keys_are_valid() {
 }
 
 static void test_invalid_packed_keys_change_nothing() {
-    CHECK(contains_text(ERROR_OF(PackedKeys::from_fixed_width("abc", 0)).what(), "key_width 0"));
-    CHECK(contains_text(ERROR_OF(PackedKeys::from_fixed_width("abc", 2)).what(), "data size 3"));
+    CHECK(contains_text(CATCH_ERROR(PackedKeys::from_fixed_width("abc", 0)).what(), "key_width 0"));
+    CHECK(contains_text(CATCH_ERROR(PackedKeys::from_fixed_width("abc", 2)).what(), "data size 3"));
     for (int last_offset : {0, 4, -1}) {
         const int offsets[] = {0, 1, last_offset};
         const auto keys = PackedKeys::from_offsets("abc", offsets);
         Filter filter = create_exact_filter();
         CHECK(filter.add_many(keys) == Status::invalid_argument && filter.empty());
-        CHECK(filter.contains_many(keys) == Answers{true, true});
+        CHECK(filter.contains_many(keys) == Results{true, true});
         CHECK(filter.count_many(keys) == Counts{UINT32_MAX, UINT32_MAX});
-        CHECK(contains_text(ERROR_OF(Filter::from_keys(keys)).what(), "offsets[2]"));
+        CHECK(contains_text(CATCH_ERROR(Filter::from_keys(keys)).what(), "offsets[2]"));
     }
 }
 
@@ -108,11 +109,11 @@ static void test_braced_lists() {
     CHECK_OK(filter.add_many({"a", 1, std::string("b")}));
     CHECK_OK(filter.add_many_if_absent({"a", 2}));
     CHECK_OK(filter.remove_many({"b"}));
-    CHECK(filter.contains_many({"a", "b", 1, 2, 3}) == Answers{true, false, true, true, false});
+    CHECK(filter.contains_many({"a", "b", 1, 2, 3}) == Results{true, false, true, true, false});
     CHECK(Filter::from_keys({"a", "a", 1}).size() == 2);
 }
 
-// Its iterator reads each word into the same string, and can be walked only once.
+// Its iterator reads each word into the same string, and is single-pass.
 struct Words {
     std::istringstream text;
     auto begin() {
@@ -160,7 +161,7 @@ static void test_full_filter_reports_added_keys() {
     CHECK(static_cast<std::uint64_t>(std::count(added.begin(), added.end(), 1)) == filter.size());
     filter.contains_many(keys, found.data());
     CHECK(found == added);
-    CHECK(ERROR_OF(Filter::from_keys(keys, create_exact_options(100))).status() == Status::full);
+    CHECK(CATCH_ERROR(Filter::from_keys(keys, create_exact_options(100))).status() == Status::full);
 }
 
 static void test_most_severe_status_across_chunks() {
@@ -170,7 +171,7 @@ static void test_most_severe_status_across_chunks() {
     for (int number = 0; number < 1000; number++)
         keys.push_back(std::to_string(number));
     keys.resize(3000, "again");
-    Answers added;
+    Results added;
     CHECK(filter.add_many(keys, std::back_inserter(added)) == Status::full);
     CHECK(added.size() == keys.size() && !added[599] && added[600] && !added[1599]);
     CHECK(filter.remove_many(keys, static_cast<bool *>(nullptr)) == Status::not_found);
@@ -180,7 +181,7 @@ static void test_most_severe_status_across_chunks() {
 static void test_result_indexes() {
     for (std::size_t n : {511u, 512u, 513u, 1024u, 1500u}) {
         std::vector<std::string> keys;
-        Answers expected;
+        Results expected;
         Filter filter = create_exact_filter();
         for (std::size_t i = 0; i < n; i++) {
             keys.push_back(std::to_string(i));
@@ -188,7 +189,7 @@ static void test_result_indexes() {
         }
         const auto found = std::make_unique<bool[]>(n);
         filter.contains_many(keys, found.get());
-        CHECK(Answers(found.get(), found.get() + n) == expected);
+        CHECK(Results(found.get(), found.get() + n) == expected);
         CHECK(filter.contains_many(keys) == expected);
         Counts counts(n);
         filter.count_many(keys, counts.data());
@@ -199,15 +200,15 @@ static void test_result_indexes() {
     }
 }
 
-template <class Element> static void a_late_null_key_changes_nothing() {
+template <class Element> static void test_late_null_key_changes_nothing() {
     const char *null = nullptr;
     std::vector<Element> keys(2000, "a");
     keys.back() = null;
     Filter filter = create_exact_filter();
     CHECK_OK(filter.add("a"));
-    Answers added;
+    Results added;
     CHECK(filter.add_many(keys, std::back_inserter(added)) == Status::invalid_argument);
-    CHECK(added == Answers(keys.size(), false));
+    CHECK(added == Results(keys.size(), false));
     CHECK(filter.remove_many(keys) == Status::invalid_argument);
     CHECK(filter.size() == 1);
 }
@@ -217,14 +218,14 @@ static void test_invalid_batches() {
     const char *const with_null[] = {"a", nullptr};
     CHECK(filter.add_many(with_null) == Status::invalid_argument);
     CHECK(filter.empty());
-    CHECK(filter.contains_many(with_null) == Answers{true, true});
-    CHECK(Filter().contains_many({1, 2}) == Answers{true, true});
+    CHECK(filter.contains_many(with_null) == Results{true, true});
+    CHECK(Filter().contains_many({1, 2}) == Results{true, true});
 }
 
 void test_batches() {
     test_containers();
     test_views();
-    test_every_call_takes_packed_keys();
+    test_batch_methods_accept_packed_keys();
     test_empty_packed_keys_are_valid();
     test_invalid_packed_keys_change_nothing();
     test_braced_lists();
@@ -234,7 +235,7 @@ void test_batches() {
     test_full_filter_reports_added_keys();
     test_most_severe_status_across_chunks();
     test_result_indexes();
-    a_late_null_key_changes_nothing<const char *>();
-    a_late_null_key_changes_nothing<cuckoo::Key>();
+    test_late_null_key_changes_nothing<const char *>();
+    test_late_null_key_changes_nothing<cuckoo::Key>();
     test_invalid_batches();
 }

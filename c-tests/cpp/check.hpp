@@ -28,15 +28,15 @@ Exception catch_exception(const char *file, int line, Action action) {
     fail(file, line, "nothing was thrown");
 }
 
-#define THROWN(Exception, ...)                                                                     \
+#define CATCH_EXCEPTION(Exception, ...)                                                            \
     catch_exception<Exception>(__FILE__, __LINE__, [&] { static_cast<void>(__VA_ARGS__); })
-#define ERROR_OF(...) THROWN(cuckoo::Error, __VA_ARGS__)
+#define CATCH_ERROR(...) CATCH_EXCEPTION(cuckoo::Error, __VA_ARGS__)
 
 inline bool contains_text(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
-// With one seed and wide fingerprints, no absent key in these tests gets a "maybe".
+// With one seed and wide fingerprints, no absent key in these tests is a false positive.
 inline cuckoo::Options create_exact_options(std::uint64_t capacity) {
     cuckoo::Options options;
     options.capacity = capacity;

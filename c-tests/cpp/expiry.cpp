@@ -66,14 +66,14 @@ static void test_invalid_values() {
     Filter filter = create_expiring_filter();
     cuckoo::Options options;
     const std::pair<cuckoo::Error, const char *> errors[] = {
-        {ERROR_OF(options.ttl = 0s), "ttl 0 s"},
-        {ERROR_OF(filter.add_with_ttl("key", -1500ms)), "ttl -1.5 s"},
-        {ERROR_OF(filter.add_if_absent_with_ttl("key", -1ns)), "ttl -1e-09 s"},
-        {ERROR_OF(Ttl(FloatSeconds(NAN))), "nan"},
-        {ERROR_OF(Ttl(FloatSeconds(INFINITY))), "ttl inf s"},
-        {ERROR_OF(Ttl(std::chrono::seconds::max())), "ttl 9.2233"},
-        {ERROR_OF(filter.set_time(TimePoint(-1ms))), "time -0.001 s"},
-        {ERROR_OF(filter.set_time(TimePoint() - 1ns)), "time -1e-09 s"}};
+        {CATCH_ERROR(options.ttl = 0s), "ttl 0 s"},
+        {CATCH_ERROR(filter.add_with_ttl("key", -1500ms)), "ttl -1.5 s"},
+        {CATCH_ERROR(filter.add_if_absent_with_ttl("key", -1ns)), "ttl -1e-09 s"},
+        {CATCH_ERROR(Ttl(FloatSeconds(NAN))), "nan"},
+        {CATCH_ERROR(Ttl(FloatSeconds(INFINITY))), "ttl inf s"},
+        {CATCH_ERROR(Ttl(std::chrono::seconds::max())), "ttl 9.2233"},
+        {CATCH_ERROR(filter.set_time(TimePoint(-1ms))), "time -0.001 s"},
+        {CATCH_ERROR(filter.set_time(TimePoint() - 1ns)), "time -1e-09 s"}};
     for (const auto &[error, expected] : errors)
         CHECK(error.status() == Status::invalid_argument && contains_text(error.what(), expected));
     CHECK(filter.add_with_ttl("key", 15s + 1ns) == Status::invalid_argument);

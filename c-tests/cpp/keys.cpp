@@ -1,4 +1,4 @@
-// What counts as a key, and the calls that take one.
+// Key conversions and single-key operations.
 #include "check.hpp"
 
 using namespace std::literals;
@@ -11,20 +11,20 @@ static_assert(!std::is_constructible_v<bool, Status>);
 
 static void test_the_same_text_is_one_key() {
     Filter filter = create_exact_filter();
-    char roomy[32] = "apple";
-    const char *pointer = roomy;
+    char buffer[32] = "apple";
+    const char *pointer = buffer;
     CHECK_OK(filter.add("apple"));
     CHECK_OK(filter.add("apple"s));
     CHECK_OK(filter.add("apples"sv.substr(0, 5)));
-    CHECK_OK(filter.add(roomy));
+    CHECK_OK(filter.add(buffer));
     CHECK_OK(filter.add(pointer));
-    CHECK_OK(filter.add(cuckoo::bytes(roomy, 5)));
+    CHECK_OK(filter.add(cuckoo::bytes(buffer, 5)));
     CHECK(filter.count("apple") == 6);
     CHECK(cuckoo_count(filter.get(), "apple", 5) == 6);
     CHECK(!filter.contains("apple\0"sv));
 }
 
-static void test_text_may_be_empty_or_hold_a_nul() {
+static void test_text_may_be_empty_or_contain_a_nul() {
     Filter filter = create_exact_filter();
     CHECK(!filter.contains(""));
     CHECK_OK(filter.add(std::string_view()));
@@ -59,7 +59,7 @@ static void test_the_same_integer_is_one_key() {
     CHECK(cuckoo_contains_u64(filter.get(), 0) && !filter.contains(""));
 }
 
-static void adding_and_removing(const cuckoo::Key &key) {
+static void check_add_and_remove(const cuckoo::Key &key) {
     Filter filter = create_exact_filter();
     CHECK(filter.remove(key) == Status::not_found);
     CHECK_OK(filter.add_if_absent(key));
@@ -98,11 +98,11 @@ static void test_repeats_do_not_consume_capacity() {
 
 void test_keys() {
     test_the_same_text_is_one_key();
-    test_text_may_be_empty_or_hold_a_nul();
+    test_text_may_be_empty_or_contain_a_nul();
     test_null_string_is_rejected();
     test_the_same_integer_is_one_key();
-    adding_and_removing("pear");
-    adding_and_removing(0x0102030405060708);
+    check_add_and_remove("pear");
+    check_add_and_remove(0x0102030405060708);
     test_rejected_add_returns_status();
     test_repeats_do_not_consume_capacity();
 }

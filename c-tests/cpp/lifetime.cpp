@@ -1,4 +1,4 @@
-// Making, moving and combining filters.
+// Creating, moving and combining filters.
 #include "check.hpp"
 
 #include <sstream>
@@ -28,18 +28,18 @@ static void test_every_option_is_passed() {
     options.load_factor = 0.5;
     options.false_positive_rate = 1e-6;
     options.semi_sorted = true;
-    const cuckoo::Stats roomy = Filter(options).stats();
-    CHECK(roomy.slots >= 10000 && roomy.fingerprint_bits >= 20);
-    CHECK(roomy.flags == CUCKOO_SEMI_SORTED);
+    const cuckoo::Stats sparse_stats = Filter(options).stats();
+    CHECK(sparse_stats.slots >= 10000 && sparse_stats.fingerprint_bits >= 20);
+    CHECK(sparse_stats.flags == CUCKOO_SEMI_SORTED);
 
     CHECK(Filter(5000, 1e-6).stats().fingerprint_bits > Filter(5000).stats().fingerprint_bits);
 }
 
-static void test_bad_options_throw() {
-    const cuckoo::Error error = ERROR_OF(Filter(1000, 1.5));
+static void test_invalid_options_throw() {
+    const cuckoo::Error error = CATCH_ERROR(Filter(1000, 1.5));
     CHECK(error.status() == Status::invalid_argument && !error.code());
     CHECK(contains_text(error.what(), "1.5"));
-    CHECK(ERROR_OF(Filter(cuckoo::Options())).status() == Status::invalid_argument);
+    CHECK(CATCH_ERROR(Filter(cuckoo::Options())).status() == Status::invalid_argument);
 }
 
 static void test_moved_from_filter_is_null() {
@@ -51,13 +51,14 @@ static void test_moved_from_filter_is_null() {
     target = std::move(filters[0]);
     CHECK(target && target.contains("kept"));
 
-    Filter &none = filters[0];
-    CHECK(!none && none.empty() && none != target && none.serialized_size() == 0);
-    CHECK(none.contains("anything") && none.count(1) == UINT32_MAX);
-    CHECK(none.add("key") == Status::invalid_argument);
-    CHECK(ERROR_OF(none.stats()).status() == Status::invalid_argument);
-    CHECK(ERROR_OF(none.clone()).status() == Status::invalid_argument);
-    CHECK(ERROR_OF(none.serialize()).status() == Status::invalid_argument);
+    Filter &moved_from = filters[0];
+    CHECK(!moved_from && moved_from.empty() && moved_from != target &&
+          moved_from.serialized_size() == 0);
+    CHECK(moved_from.contains("anything") && moved_from.count(1) == UINT32_MAX);
+    CHECK(moved_from.add("key") == Status::invalid_argument);
+    CHECK(CATCH_ERROR(moved_from.stats()).status() == Status::invalid_argument);
+    CHECK(CATCH_ERROR(moved_from.clone()).status() == Status::invalid_argument);
+    CHECK(CATCH_ERROR(moved_from.serialize()).status() == Status::invalid_argument);
 }
 
 static void test_the_handle_passes_to_c_and_back() {
@@ -74,41 +75,42 @@ static void test_clones_and_merges() {
     Filter right = left.new_like();
     CHECK_OK(right.add("right"));
 
-    Filter both = left.clone();
-    CHECK(both == left && both.stats().flags == 0);
-    CHECK_OK(both.merge(right));
-    CHECK(both != left && both.contains("left") && both.contains("right") && left.size() == 1);
+    Filter merged = left.clone();
+    CHECK(merged == left && merged.stats().flags == 0);
+    CHECK_OK(merged.merge(right));
+    CHECK(merged != left && merged.contains("left") && merged.contains("right") &&
+          left.size() == 1);
 
     CHECK(left.clone(cuckoo::ThreadSafe::yes).stats().flags == CUCKOO_THREAD_SAFE);
     CHECK(left.new_like(cuckoo::ThreadSafe::yes).stats().flags == CUCKOO_THREAD_SAFE);
-    CHECK(both.merge(Filter(50)) == Status::incompatible);
+    CHECK(merged.merge(Filter(50)) == Status::incompatible);
     CHECK(!cuckoo::last_error().empty() && cuckoo::last_error() == cuckoo_last_error());
 }
 
-static void test_growing_while_another_thread_stores() {
+static void test_serialize_during_growth() {
     cuckoo::Options options;
     options.capacity = 100;
     options.max_capacity = 50000;
     options.thread_safe = true;
     Filter filter(options);
-    const std::uint64_t first_slots = filter.stats().slots;
+    const std::uint64_t initial_slot_count = filter.stats().slots;
 
     std::thread writer([&] {
         for (int key = 0; key < 50000; key++)
             CHECK_OK(filter.add(key));
     });
-    for (std::uint64_t seen = 0; seen < 50000; std::this_thread::yield()) {
-        const std::string stored = filter.serialize();
-        const Filter copy = Filter::view(stored);
-        CHECK(copy.size() >= seen && copy.serialized_size() == stored.size());
-        seen = copy.size();
+    for (std::uint64_t key_count = 0; key_count < 50000; std::this_thread::yield()) {
+        const std::string serialized = filter.serialize();
+        const Filter copy = Filter::view(serialized);
+        CHECK(copy.size() >= key_count && copy.serialized_size() == serialized.size());
+        key_count = copy.size();
     }
     writer.join();
 
     CHECK_OK(filter.clear());
-    CHECK(filter.empty() && filter.stats().slots > first_slots);
+    CHECK(filter.empty() && filter.stats().slots > initial_slot_count);
     CHECK_OK(filter.shrink_to_fit());
-    CHECK(filter.stats().slots == first_slots);
+    CHECK(filter.stats().slots == initial_slot_count);
 }
 
 static void test_serialize_while_counters_change() {
@@ -118,9 +120,9 @@ static void test_serialize_while_counters_change() {
             CHECK_OK(filter.add(index / 20));
     });
     for (std::uint64_t copy_count = 0; copy_count < 10000; std::this_thread::yield()) {
-        const std::string stored = filter.serialize();
-        const Filter copy = Filter::view(stored);
-        CHECK(copy.size() >= copy_count && copy.serialized_size() == stored.size());
+        const std::string serialized = filter.serialize();
+        const Filter copy = Filter::view(serialized);
+        CHECK(copy.size() >= copy_count && copy.serialized_size() == serialized.size());
         copy_count = copy.size();
     }
     writer.join();
@@ -137,11 +139,11 @@ static void test_messages() {
 
 void test_lifetime() {
     test_every_option_is_passed();
-    test_bad_options_throw();
+    test_invalid_options_throw();
     test_moved_from_filter_is_null();
     test_the_handle_passes_to_c_and_back();
     test_clones_and_merges();
-    test_growing_while_another_thread_stores();
+    test_serialize_during_growth();
     test_serialize_while_counters_change();
     test_messages();
 }

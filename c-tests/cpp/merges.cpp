@@ -22,13 +22,13 @@ static std::vector<Filter> create_shards(int shard_count) {
 
 static void check_sum_and_union() {
     const std::vector<Filter> shards = create_shards(20);
-    Filter sum = create_exact_filter(), united = create_exact_filter();
+    Filter sum = create_exact_filter(), union_filter = create_exact_filter();
     CHECK_OK(sum.merge_many(shards));
-    CHECK_OK(united.merge_many(shards, MergeMode::set_union));
+    CHECK_OK(union_filter.merge_many(shards, MergeMode::set_union));
     CHECK(sum.count("shared") == 210 && sum.size() == 230);
-    CHECK(united.count("shared") == 20 && united.size() == 40);
+    CHECK(union_filter.count("shared") == 20 && union_filter.size() == 40);
     for (int key = 0; key < 20; key++)
-        CHECK(sum.count(key) == 1 && united.count(key) == 1);
+        CHECK(sum.count(key) == 1 && union_filter.count(key) == 1);
 }
 
 static void check_source_ranges() {
@@ -49,9 +49,9 @@ static void check_source_ranges() {
 
 static void check_repeated_and_mixed_sources() {
     Filter target = Filter::from_keys({"target"}, create_exact_options(1000));
-    const std::string stored =
+    const std::string serialized =
         Filter::from_keys({"source"}, create_exact_options(1000)).serialize();
-    const Filter viewed = Filter::view(stored), shared = viewed.clone(cuckoo::ThreadSafe::yes);
+    const Filter viewed = Filter::view(serialized), shared = viewed.clone(cuckoo::ThreadSafe::yes);
     CHECK_OK(target.merge_many({viewed, target, shared, viewed, target}));
     CHECK(target.count("target") == 3 && target.count("source") == 3);
     CHECK_OK(target.merge_many({target, viewed}, MergeMode::set_union));

@@ -13,7 +13,7 @@ template <class T>
 constexpr bool can_view<T, std::void_t<decltype(Filter::view(std::declval<T>()))>> = true;
 static_assert(can_view<std::string &> && can_view<std::string_view> && !can_view<std::string>);
 
-static Filter create_fruit_filter() {
+static Filter create_sample_filter() {
     Filter filter = Filter::from_keys({"apple", "pear"}, create_exact_options(1000));
     CHECK_OK(filter.set_user_data(12));
     return filter;
@@ -26,40 +26,40 @@ static std::string read_file(const std::filesystem::path &path) {
 }
 
 static void test_buffers() {
-    const Filter filter = create_fruit_filter();
-    const std::string stored = filter.serialize();
-    CHECK(stored.size() == filter.serialized_size());
-    CHECK(Filter::deserialize(stored) == filter);
-    CHECK(Filter::deserialize(stored).stats().user_data == 12);
-    CHECK(Filter::deserialize(stored, ThreadSafe::yes).stats().flags == CUCKOO_THREAD_SAFE);
+    const Filter filter = create_sample_filter();
+    const std::string serialized = filter.serialize();
+    CHECK(serialized.size() == filter.serialized_size());
+    CHECK(Filter::deserialize(serialized) == filter);
+    CHECK(Filter::deserialize(serialized).stats().user_data == 12);
+    CHECK(Filter::deserialize(serialized, ThreadSafe::yes).stats().flags == CUCKOO_THREAD_SAFE);
 
-    std::vector<std::byte> roomy(stored.size() + 10);
-    CHECK(filter.serialize(roomy.data(), roomy.size()) == stored.size());
-    Filter view = Filter::view(cuckoo::bytes(roomy.data(), roomy.size()));
+    std::vector<std::byte> buffer(serialized.size() + 10);
+    CHECK(filter.serialize(buffer.data(), buffer.size()) == serialized.size());
+    Filter view = Filter::view(cuckoo::bytes(buffer.data(), buffer.size()));
     CHECK(view == filter && view.add("fig") == Status::read_only);
-    CHECK(ERROR_OF(filter.serialize(roomy.data(), 10)).status() == Status::buffer_too_small);
+    CHECK(CATCH_ERROR(filter.serialize(buffer.data(), 10)).status() == Status::buffer_too_small);
 }
 
-static void test_damage() {
-    std::string stored = create_fruit_filter().serialize();
-    stored[stored.size() / 2] ^= 1;
-    std::ofstream("damaged", std::ios::binary) << stored;
-    std::istringstream stream(stored);
-    CHECK(ERROR_OF(Filter::deserialize(stored)).status() == Status::corrupt);
-    CHECK(ERROR_OF(Filter::view(stored)).status() == Status::corrupt);
-    CHECK(ERROR_OF(Filter::read(stream)).status() == Status::corrupt);
-    CHECK(ERROR_OF(Filter::load("damaged")).status() == Status::corrupt);
-    CHECK(ERROR_OF(Filter::map("damaged")).status() == Status::corrupt);
-    CHECK(Filter::view(stored, Verify::header_only).size() == 2);
+static void test_corrupt_input() {
+    std::string serialized = create_sample_filter().serialize();
+    serialized[serialized.size() / 2] ^= 1;
+    std::ofstream("damaged", std::ios::binary) << serialized;
+    std::istringstream stream(serialized);
+    CHECK(CATCH_ERROR(Filter::deserialize(serialized)).status() == Status::corrupt);
+    CHECK(CATCH_ERROR(Filter::view(serialized)).status() == Status::corrupt);
+    CHECK(CATCH_ERROR(Filter::read(stream)).status() == Status::corrupt);
+    CHECK(CATCH_ERROR(Filter::load("damaged")).status() == Status::corrupt);
+    CHECK(CATCH_ERROR(Filter::map("damaged")).status() == Status::corrupt);
+    CHECK(Filter::view(serialized, Verify::header_only).size() == 2);
     const Filter unverified = Filter::map("damaged", Verify::header_only);
     CHECK(unverified.size() == 2);
-    CHECK(ERROR_OF(unverified.serialize()).status() == Status::corrupt);
-    CHECK(ERROR_OF(unverified.clone()).status() == Status::corrupt);
-    CHECK(create_fruit_filter().merge_many({unverified}) == Status::corrupt);
+    CHECK(CATCH_ERROR(unverified.serialize()).status() == Status::corrupt);
+    CHECK(CATCH_ERROR(unverified.clone()).status() == Status::corrupt);
+    CHECK(create_sample_filter().merge_many({unverified}) == Status::corrupt);
 }
 
 static void test_streams() {
-    const Filter filter = create_fruit_filter();
+    const Filter filter = create_sample_filter();
     std::stringstream stream;
     filter.write(stream);
     CHECK(stream.str() == filter.serialize());
@@ -70,56 +70,56 @@ static void test_streams() {
     CHECK(stream.get() == 'r');
 }
 
-struct Unplugged {};
+struct StreamFailure {};
 struct ThrowingBuffer : std::streambuf {
     int_type overflow(int_type) override {
-        throw Unplugged();
+        throw StreamFailure();
     }
     int_type underflow() override {
-        throw Unplugged();
+        throw StreamFailure();
     }
 };
 
 static void test_failing_streams() {
-    const Filter filter = create_fruit_filter();
+    const Filter filter = create_sample_filter();
     for (const std::size_t length : {0u, 20u, 200u}) {
-        std::istringstream cut_short(filter.serialize().substr(0, length));
-        CHECK(ERROR_OF(Filter::read(cut_short)).status() == Status::corrupt);
+        std::istringstream truncated(filter.serialize().substr(0, length));
+        CHECK(CATCH_ERROR(Filter::read(truncated)).status() == Status::corrupt);
     }
 
     ThrowingBuffer buffer;
     std::iostream stream(&buffer);
     errno = ENOENT;
-    const cuckoo::Error error = ERROR_OF(Filter::read(stream));
+    const cuckoo::Error error = CATCH_ERROR(Filter::read(stream));
     CHECK(error.status() == Status::io_error && error.code() == std::errc::io_error);
     stream.clear();
-    CHECK(ERROR_OF(filter.write(stream)).status() == Status::io_error);
+    CHECK(CATCH_ERROR(filter.write(stream)).status() == Status::io_error);
     stream.clear();
     stream.exceptions(std::ios::badbit);
-    THROWN(Unplugged, filter.write(stream));
+    CATCH_EXCEPTION(StreamFailure, filter.write(stream));
     stream.clear();
-    THROWN(Unplugged, Filter::read(stream));
+    CATCH_EXCEPTION(StreamFailure, Filter::read(stream));
 }
 
 static void test_files() {
-    const Filter filter = create_fruit_filter();
-    filter.save("fruit");
-    CHECK(read_file("fruit") == filter.serialize());
-    CHECK(Filter::load("fruit"s) == filter);
-    CHECK(Filter::load("fruit", ThreadSafe::yes).stats().flags == CUCKOO_THREAD_SAFE);
-    Filter mapped = Filter::map("fruit");
+    const Filter filter = create_sample_filter();
+    filter.save("filter");
+    CHECK(read_file("filter") == filter.serialize());
+    CHECK(Filter::load("filter"s) == filter);
+    CHECK(Filter::load("filter", ThreadSafe::yes).stats().flags == CUCKOO_THREAD_SAFE);
+    Filter mapped = Filter::map("filter");
     CHECK(mapped == filter && mapped.clear() == Status::read_only);
 
-    const cuckoo::Error error = ERROR_OF(Filter::load("absent"));
+    const cuckoo::Error error = CATCH_ERROR(Filter::load("absent"));
     CHECK(error.status() == Status::io_error && contains_text(error.what(), "absent"));
     CHECK(error.code() == std::errc::no_such_file_or_directory);
-    CHECK(ERROR_OF(filter.save("absent/fruit")).code() == std::errc::no_such_file_or_directory);
-    CHECK(ERROR_OF(filter.save("fruit\0.new"s)).status() == Status::invalid_argument);
+    CHECK(CATCH_ERROR(filter.save("absent/filter")).code() == std::errc::no_such_file_or_directory);
+    CHECK(CATCH_ERROR(filter.save("filter\0.new"s)).status() == Status::invalid_argument);
 }
 
 void test_storage() {
     test_buffers();
-    test_damage();
+    test_corrupt_input();
     test_streams();
     test_failing_streams();
     test_files();
@@ -130,8 +130,8 @@ static std::vector<std::string> read_golden_keys(const std::filesystem::path &li
     std::ifstream lines(list);
     for (std::string line; std::getline(lines, line);) {
         std::string &key = keys.emplace_back();
-        for (std::size_t at = "0x"sv.size(); at < line.size(); at += 2)
-            key += static_cast<char>(std::stoi(line.substr(at, 2), nullptr, 16));
+        for (std::size_t offset = "0x"sv.size(); offset < line.size(); offset += 2)
+            key += static_cast<char>(std::stoi(line.substr(offset, 2), nullptr, 16));
     }
     return keys;
 }
@@ -141,14 +141,14 @@ static void check_expiring_golden_file(const std::filesystem::path &path,
     constexpr auto manual = cuckoo::Clock::manual;
     constexpr auto tick = 4min;
     const cuckoo::TimePoint start_time(1'800'000'000'000ms);
-    const std::string stored = read_file(path);
+    const std::string serialized = read_file(path);
     std::ifstream stream(path, std::ios::binary);
     Filter opened[] = {Filter::load(path, manual), Filter::map(path, manual),
-                       Filter::read(stream, manual), Filter::deserialize(stored, manual),
-                       Filter::view(stored, manual)};
+                       Filter::read(stream, manual), Filter::deserialize(serialized, manual),
+                       Filter::view(serialized, manual)};
     for (Filter &filter : opened) {
         CHECK(filter.ttl() == std::chrono::hours(1) && filter.time() == start_time + 21 * tick);
-        CHECK(filter.serialize() == stored);
+        CHECK(filter.serialize() == serialized);
         const std::vector<bool> found = filter.contains_many(keys);
         CHECK(std::count(found.begin(), found.begin() + 360, true) < 10);
         CHECK(std::count(found.begin() + 360, found.end(), false) == 0);
@@ -172,17 +172,17 @@ void test_golden_files(const std::filesystem::path &directory) {
 
     for (const auto &[name, bits] : fingerprint_bits) {
         const std::filesystem::path path = directory / (name + ".cuckoo");
-        const std::string stored = read_file(path);
+        const std::string serialized = read_file(path);
         std::ifstream stream(path, std::ios::binary);
         const Filter opened[] = {Filter::load(path), Filter::map(path), Filter::read(stream),
-                                 Filter::deserialize(stored), Filter::view(stored)};
+                                 Filter::deserialize(serialized), Filter::view(serialized)};
         for (const Filter &filter : opened) {
             const cuckoo::Stats stats = filter.stats();
             CHECK(stats.len == 1200 && stats.seed == 20270104 && stats.user_data == 7);
             CHECK(stats.fingerprint_bits == bits);
             CHECK(filter.contains_many(keys) == std::vector<bool>(keys.size(), true));
             CHECK(filter.contains(0) && filter.contains(42) && filter.contains(UINT64_MAX));
-            CHECK(filter.contains("") && filter.serialize() == stored);
+            CHECK(filter.contains("") && filter.serialize() == serialized);
         }
         Filter emptied = Filter::load(path);
         CHECK_OK(emptied.remove_many(keys));

@@ -8,9 +8,9 @@ import (
 	"unsafe"
 )
 
-// makeOversizedKey returns a slice that is longer than any address space, so that malloc fails for
-// a copy of it. Only its first byte exists.
-func makeOversizedKey(t *testing.T) []byte {
+// createOversizedKey returns a slice that is longer than any address space, so that malloc fails
+// for a copy of it. Only its first byte exists.
+func createOversizedKey(t *testing.T) []byte {
 	if strconv.IntSize < 64 {
 		t.Skip("malloc may succeed for any int on a 32-bit platform")
 	}
@@ -32,7 +32,7 @@ func failChunkBufferAllocations(t *testing.T) {
 }
 
 func TestFromKeysReportsAllocationFailure(t *testing.T) {
-	key := makeOversizedKey(t)
+	key := createOversizedKey(t)
 	// From five keys up, the total length overflows an int.
 	for keys := [][]byte{key}; len(keys) <= 9; keys = append(keys, key) {
 		assertError(t, getError(FromKeys(keys, 0)), ErrOutOfMemory)
@@ -42,13 +42,13 @@ func TestFromKeysReportsAllocationFailure(t *testing.T) {
 
 func TestBatchesContinueAfterAKeyThatCannotBeCopied(t *testing.T) {
 	f, results := newFilter(t, 100), make([]bool, 3)
-	keys := [][]byte{[]byte("first"), makeOversizedKey(t), []byte("last")}
+	keys := [][]byte{[]byte("first"), createOversizedKey(t), []byte("last")}
 	assertEqual(t, *(*[3]bool)(f.ContainsMany(keys, results)), [3]bool{false, true, false})
 	assertEqual(t, *(*[3]int)(f.CountMany(keys, nil)), [3]int{0, clampToInt(math.MaxUint32), 0})
-	for _, change := range []func([][]byte, []bool) (int, error){
+	for _, write := range []func([][]byte, []bool) (int, error){
 		f.AddManyIfAbsent, f.AddMany, f.RemoveMany,
 	} {
-		changedCount, err := change(keys, results)
+		changedCount, err := write(keys, results)
 		assertError(t, err, ErrOutOfMemory)
 		assertEqual(t, changedCount, 2)
 		assertEqual(t, *(*[3]bool)(results), [3]bool{true, false, true})

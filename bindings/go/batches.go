@@ -5,7 +5,7 @@ import "C"
 
 import "math"
 
-// ContainsMany is Contains for each key, several times faster than a loop. It returns one answer
+// ContainsMany is Contains for each key, several times faster than a loop. It returns one result
 // per key, in the memory of found if that has the capacity. found may be nil.
 func (f *Filter) ContainsMany(keys [][]byte, found []bool) []bool {
 	return lookUpMany(f, keys, found)
@@ -51,68 +51,68 @@ func (f *Filter) CountManyPacked(keys PackedKeys, counts []int) []int {
 // the most severe error. Unless added is nil, it needs an element for each key, which is set to
 // whether that key was added.
 func (f *Filter) AddMany(keys [][]byte, added []bool) (int, error) {
-	return changeMany(f, C.OP_ADD, keys, added)
+	return writeMany(f, C.OP_ADD, keys, added)
 }
 
 // AddManyStrings is AddMany for strings.
 func (f *Filter) AddManyStrings(keys []string, added []bool) (int, error) {
-	return changeMany(f, C.OP_ADD, keys, added)
+	return writeMany(f, C.OP_ADD, keys, added)
 }
 
 // AddManyUint64s is AddMany for integers.
 func (f *Filter) AddManyUint64s(keys []uint64, added []bool) (int, error) {
-	return changeMany(f, C.OP_ADD, keys, added)
+	return writeMany(f, C.OP_ADD, keys, added)
 }
 
 // AddManyPacked is AddMany for keys in one buffer.
 func (f *Filter) AddManyPacked(keys PackedKeys, added []bool) (int, error) {
-	return f.changeChunks(C.OP_ADD, keys.Len(), keys.callWithChunk, added)
+	return f.writeChunks(C.OP_ADD, keys.Len(), keys.callWithChunk, added)
 }
 
-// AddManyIfAbsent is like AddMany, for AddIfAbsent. The first of equal keys wins, and a skipped key
-// is no error.
+// AddManyIfAbsent is like AddMany, for AddIfAbsent. Only the first of equal keys is added, and a
+// skipped key is not an error.
 func (f *Filter) AddManyIfAbsent(keys [][]byte, added []bool) (int, error) {
-	return changeMany(f, C.OP_ADD_IF_ABSENT, keys, added)
+	return writeMany(f, C.OP_ADD_IF_ABSENT, keys, added)
 }
 
 // AddManyIfAbsentStrings is AddManyIfAbsent for strings.
 func (f *Filter) AddManyIfAbsentStrings(keys []string, added []bool) (int, error) {
-	return changeMany(f, C.OP_ADD_IF_ABSENT, keys, added)
+	return writeMany(f, C.OP_ADD_IF_ABSENT, keys, added)
 }
 
 // AddManyIfAbsentUint64s is AddManyIfAbsent for integers.
 func (f *Filter) AddManyIfAbsentUint64s(keys []uint64, added []bool) (int, error) {
-	return changeMany(f, C.OP_ADD_IF_ABSENT, keys, added)
+	return writeMany(f, C.OP_ADD_IF_ABSENT, keys, added)
 }
 
 // AddManyIfAbsentPacked is AddManyIfAbsent for keys in one buffer.
 func (f *Filter) AddManyIfAbsentPacked(keys PackedKeys, added []bool) (int, error) {
-	return f.changeChunks(C.OP_ADD_IF_ABSENT, keys.Len(), keys.callWithChunk, added)
+	return f.writeChunks(C.OP_ADD_IF_ABSENT, keys.Len(), keys.callWithChunk, added)
 }
 
-// RemoveMany is Remove for each key, and returns how many were there. A missing key is no error.
+// RemoveMany is Remove for each key, and returns the number removed. A missing key is not an error.
 // Unless removed is nil, it needs an element for each key, which is set to whether that key was
 // present. An expiring filter returns ErrIncompatible.
 func (f *Filter) RemoveMany(keys [][]byte, removed []bool) (int, error) {
-	return changeMany(f, C.OP_REMOVE, keys, removed)
+	return writeMany(f, C.OP_REMOVE, keys, removed)
 }
 
 // RemoveManyStrings is RemoveMany for strings.
 func (f *Filter) RemoveManyStrings(keys []string, removed []bool) (int, error) {
-	return changeMany(f, C.OP_REMOVE, keys, removed)
+	return writeMany(f, C.OP_REMOVE, keys, removed)
 }
 
 // RemoveManyUint64s is RemoveMany for integers.
 func (f *Filter) RemoveManyUint64s(keys []uint64, removed []bool) (int, error) {
-	return changeMany(f, C.OP_REMOVE, keys, removed)
+	return writeMany(f, C.OP_REMOVE, keys, removed)
 }
 
 // RemoveManyPacked is RemoveMany for keys in one buffer.
 func (f *Filter) RemoveManyPacked(keys PackedKeys, removed []bool) (int, error) {
-	return f.changeChunks(C.OP_REMOVE, keys.Len(), keys.callWithChunk, removed)
+	return f.writeChunks(C.OP_REMOVE, keys.Len(), keys.callWithChunk, removed)
 }
 
-type anyKey interface{ text | uint64 }
+type anyKey interface{ byteKey | uint64 }
 
 // A chunkCall applies op to n keys from index start in one cgo call, and stores their results in b.
 type chunkCall func(
@@ -130,8 +130,8 @@ func countMany[K anyKey](f *Filter, keys []K, counts []int) []int {
 	return f.countChunks(len(keys), keySlice[K](keys).callWithChunk, counts)
 }
 
-func changeMany[K anyKey](f *Filter, op C.operation, keys []K, results []bool) (int, error) {
-	return f.changeChunks(op, len(keys), keySlice[K](keys).callWithChunk, results)
+func writeMany[K anyKey](f *Filter, op C.operation, keys []K, results []bool) (int, error) {
+	return f.writeChunks(op, len(keys), keySlice[K](keys).callWithChunk, results)
 }
 
 func (f *Filter) lookUpChunks(keyCount int, call chunkCall, found []bool) []bool {
@@ -139,7 +139,7 @@ func (f *Filter) lookUpChunks(keyCount int, call chunkCall, found []bool) []bool
 	if !f.queryChunks(C.OP_CONTAINS, keyCount, call, func(b *buffer, start, n int) {
 		copy(found[start:], b.results[:n])
 	}) {
-		fill(found, true)
+		fillSlice(found, true)
 	}
 	return found
 }
@@ -151,7 +151,7 @@ func (f *Filter) countChunks(keyCount int, call chunkCall, counts []int) []int {
 			counts[start+i] = clampToInt(uint64(count))
 		}
 	}) {
-		fill(counts, math.MaxInt32)
+		fillSlice(counts, math.MaxInt32)
 	}
 	return counts
 }
@@ -170,22 +170,22 @@ func (f *Filter) queryChunks(
 		return false
 	}
 	defer chunkBuffers.Put(b)
-	for done := 0; done < keyCount; {
-		n, _ := call(ref.address(), op, b, done)
-		copyResults(b, done, n)
-		done += n
+	for offset := 0; offset < keyCount; {
+		n, _ := call(ref.getAddress(), op, b, offset)
+		copyResults(b, offset, n)
+		offset += n
 	}
 	return true
 }
 
-func (f *Filter) changeChunks(
+func (f *Filter) writeChunks(
 	op C.operation, keyCount int, call chunkCall, results []bool,
 ) (int, error) {
 	if results != nil {
 		if len(results) < keyCount {
-			return 0, newInvalidArgumentError("%d keys, but room for %d results", keyCount, len(results))
+			return 0, newInvalidArgumentError("len(results) is %d, but there are %d keys", len(results), keyCount)
 		}
-		fill(results[:keyCount], false)
+		fillSlice(results[:keyCount], false)
 	}
 	ref, err := f.acquireWrite()
 	if err != nil {
@@ -197,32 +197,32 @@ func (f *Filter) changeChunks(
 		return 0, ErrOutOfMemory
 	}
 	defer chunkBuffers.Put(b)
-	changed, mostSevereErr := 0, C.cuckoo_status(C.CUCKOO_OK)
-	for done := 0; done < keyCount; {
-		n, code := call(ref.address(), op, b, done)
+	changedCount, mostSevereStatus := 0, C.cuckoo_status(C.CUCKOO_OK)
+	for offset := 0; offset < keyCount; {
+		n, code := call(ref.getAddress(), op, b, offset)
 		if code == C.CUCKOO_INCOMPATIBLE {
-			return changed, ref.newRemovalError()
+			return changedCount, ref.newRemovalError()
 		}
-		if getSeverity(code) == stopsBatch {
-			return changed, statusError(code)
+		if getSeverity(code) == fatalSeverity {
+			return changedCount, convertStatus(code)
 		}
-		if getSeverity(code) > getSeverity(mostSevereErr) {
-			mostSevereErr = code
+		if getSeverity(code) > getSeverity(mostSevereStatus) {
+			mostSevereStatus = code
 		}
 		if code == C.CUCKOO_OK && op != C.OP_ADD_IF_ABSENT {
-			changed += n
+			changedCount += n
 		} else {
-			changed += countTrue(b.results[:n])
+			changedCount += countTrue(b.results[:n])
 		}
 		if results != nil {
-			copy(results[done:], b.results[:n])
+			copy(results[offset:], b.results[:n])
 		}
-		done += n
+		offset += n
 	}
-	return changed, statusError(mostSevereErr)
+	return changedCount, convertStatus(mostSevereStatus)
 }
 
-const stopsBatch = 4
+const fatalSeverity = 4
 
 // getSeverity ranks the statuses of chunks as the library ranks those of keys.
 func getSeverity(code C.cuckoo_status) int {
@@ -236,7 +236,7 @@ func getSeverity(code C.cuckoo_status) int {
 	case C.CUCKOO_OUT_OF_MEMORY:
 		return 3
 	}
-	return stopsBatch
+	return fatalSeverity
 }
 
 func (keys keySlice[K]) callWithChunk(
@@ -245,22 +245,22 @@ func (keys keySlice[K]) callWithChunk(
 	remaining := any([]K(keys[start:]))
 	switch remaining := remaining.(type) {
 	case []string:
-		return callWithTexts(filter, op, b, remaining)
+		return callWithByteKeys(filter, op, b, remaining)
 	case [][]byte:
-		return callWithTexts(filter, op, b, remaining)
+		return callWithByteKeys(filter, op, b, remaining)
 	}
 	return packIntegers(b, remaining.([]uint64)).callWithChunk(filter, op, b, 0)
 }
 
-func callWithTexts[K text](
+func callWithByteKeys[K byteKey](
 	filter C.address, op C.operation, b *buffer, keys []K,
 ) (int, C.cuckoo_status) {
-	packed := pack(b, keys)
+	packed := packKeys(b, keys)
 	if packed.Len() == 0 {
 		// This one key is longer than a whole chunk.
 		source := newBuffer(1, len(keys[0]))
 		if source == nil {
-			// A lookup reports "maybe" for this key, and a change reports that it was not applied.
+			// A lookup reports this key as present, and a write reports that it was not applied.
 			if op == C.OP_COUNT {
 				b.counts[0] = math.MaxUint32
 			} else {
@@ -269,7 +269,7 @@ func callWithTexts[K text](
 			return 1, C.CUCKOO_OUT_OF_MEMORY
 		}
 		defer source.free()
-		packed = pack(source, keys)
+		packed = packKeys(source, keys)
 	}
 	return packed.callWithChunk(filter, op, b, 0)
 }
@@ -282,7 +282,7 @@ func resizeSlice[T any](results []T, length int) []T {
 	return results[:length]
 }
 
-func fill[T any](results []T, value T) {
+func fillSlice[T any](results []T, value T) {
 	for i := range results {
 		results[i] = value
 	}

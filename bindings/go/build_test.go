@@ -19,7 +19,7 @@ func TestThreadCountDoesNotChangeTheFilter(t *testing.T) {
 }
 
 func TestThreadCountIsValidated(t *testing.T) {
-	assertEqual(t, must(configure(sizing, []Option{WithThreadCount(3)})).options.thread_count, 3)
+	assertEqual(t, must(applyOptions(buildCall, []Option{WithThreadCount(3)})).options.thread_count, 3)
 	assertError(t, getError(FromUint64s(nil, 0, WithThreadCount(-1))), ErrInvalidArgument)
 	assertError(t, getError(New(10, 0, WithThreadCount(2))), ErrInvalidArgument)
 }

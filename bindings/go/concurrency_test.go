@@ -13,9 +13,9 @@ import (
 	"time"
 )
 
-func runInParallel(goroutines int, work func(id int)) {
+func runInParallel(goroutineCount int, work func(id int)) {
 	var group sync.WaitGroup
-	for id := 0; id < goroutines; id++ {
+	for id := 0; id < goroutineCount; id++ {
 		group.Add(1)
 		go func(id int) {
 			defer group.Done()
@@ -25,13 +25,13 @@ func runInParallel(goroutines int, work func(id int)) {
 	group.Wait()
 }
 
-func TestClosedFiltersSayMaybe(t *testing.T) {
-	shut := newFilter(t, 10)
-	data := must(shut.MarshalBinary())
+func TestClosedFiltersReportEveryKeyAsPresent(t *testing.T) {
+	closedFilter := newFilter(t, 10)
+	data := must(closedFilter.MarshalBinary())
 	var copied Filter
-	copied.current.Store(shut.current.Load())
-	assertError(t, shut.Close(), nil)
-	for _, f := range []*Filter{shut, &copied, new(Filter), nil} {
+	copied.current.Store(closedFilter.current.Load())
+	assertError(t, closedFilter.Close(), nil)
+	for _, f := range []*Filter{closedFilter, &copied, new(Filter), nil} {
 		assertEqual(t, f.ContainsString("a") && f.ContainsUint64(1), true)
 		assertContainsAll(t, f, generateKeys("k", 3))
 		assertEqual(t, f.CountString("a"), math.MaxInt32)
@@ -71,7 +71,7 @@ func TestCloseDuringCalls(t *testing.T) {
 	}
 }
 
-func TestReloadWhileServing(t *testing.T) {
+func TestReloadDuringLookups(t *testing.T) {
 	keys := generateKeys("k", 3000)
 	f := newFilledFilter(t, keys[:1500])
 	versions := [][]byte{must(newFilledFilter(t, keys[1500:]).MarshalBinary()), must(f.MarshalBinary())}
@@ -134,13 +134,13 @@ func TestEachErrorHasItsOwnMessage(t *testing.T) {
 	runInParallel(16, func(id int) {
 		for _, path := range generateKeys(fmt.Sprint(directory, "/", id, "-"), 50) {
 			if _, err := Load(path); !strings.Contains(err.Error(), path+":") {
-				t.Errorf("%s gave %v", path, err)
+				t.Errorf("Load(%q) returned %v", path, err)
 			}
 		}
 	})
 }
 
-func TestUnsynchronizedFiltersRefuseOverlappingCalls(t *testing.T) {
+func TestUnsynchronizedFiltersRejectOverlappingCalls(t *testing.T) {
 	f := newFilter(t, 100, Unsynchronized())
 	must(f.ReadFrom(bytes.NewReader(must(f.MarshalBinary()))))
 	must(f.WriteTo(writerFunc(func(data []byte) (int, error) {
@@ -148,23 +148,23 @@ func TestUnsynchronizedFiltersRefuseOverlappingCalls(t *testing.T) {
 		assertError(t, f.AddString("a"), ErrBusy)
 		return len(data), nil
 	})))
-	writing := must(f.acquireWrite())
+	writeRef := must(f.acquireWrite())
 	assertEqual(t, f.ContainsString("a"), true)
 	assertError(t, f.Clear(), ErrBusy)
-	writing.release()
+	writeRef.release()
 	assertError(t, f.AddString("a"), nil)
 }
 
-func TestForgottenFiltersAreFreed(t *testing.T) {
+func TestUnreachableFiltersAreFreed(t *testing.T) {
 	data := must(newFilter(t, 10).MarshalBinary())
 	for i := 0; i < 100; i++ {
 		must(New(1000, 0))
 		must(View(data))
 	}
-	// Earlier tests forget filters too, and none is open but the one above.
-	for attempts := 0; liveHandles.Load() > 1; attempts++ {
+	// Earlier tests also leave unreachable filters. Only the first filter above is still open.
+	for attempts := 0; liveHandleCount.Load() > 1; attempts++ {
 		if attempts == 2000 {
-			t.Fatalf("%d filters are still alive", liveHandles.Load())
+			t.Fatalf("%d filters are still alive", liveHandleCount.Load())
 		}
 		runtime.GC()
 		time.Sleep(time.Millisecond)

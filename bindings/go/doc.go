@@ -1,9 +1,9 @@
-// Package cuckoo is a cuckoo filter: it sits before a slow lookup, answers "definitely not" or
-// "maybe", and can remove keys. It binds the C library of the same name through cgo.
+// Package cuckoo is a cuckoo filter: a probabilistic set that has false positives but no false
+// negatives, and supports removal. It binds the C library of the same name through cgo.
 //
 // # Keys
 //
-// A key is any string of bytes, and is not kept. A uint64 is the same key as its eight
+// A key is any string of bytes, and is not retained. A uint64 is the same key as its eight
 // little-endian bytes, so 42 is not "42". Every add stores a copy, and every remove deletes one.
 // The capacity counts distinct keys, and each can be added up to 2^32 - 1 times.
 //
@@ -15,7 +15,7 @@
 //
 // # Expiry
 //
-// A filter that is created with WithTTL stores each key once, and forgets it by itself. A key is
+// A filter that is created with WithTTL stores each key once, and expires it automatically. A key is
 // found for at least the TTL after its last add, and for at most one tick longer. A tick is a
 // fifteenth of the TTL, rounded up to whole milliseconds. Keys cannot be removed from such a filter.
 //

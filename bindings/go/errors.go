@@ -11,32 +11,32 @@ import (
 // Errors to test for with errors.Is. The error returned may add details, such as the invalid value.
 var (
 	// ErrFull means that the table has no free slot for the key, and may not grow.
-	ErrFull = statusError(C.CUCKOO_FULL)
+	ErrFull = convertStatus(C.CUCKOO_FULL)
 	// ErrTooManyCopies means that an add or a merge would raise a key's count above 2^32 - 1.
-	ErrTooManyCopies = statusError(C.CUCKOO_TOO_MANY_COPIES)
+	ErrTooManyCopies = convertStatus(C.CUCKOO_TOO_MANY_COPIES)
 	// ErrInvalidArgument means that an option or argument is not allowed.
-	ErrInvalidArgument = statusError(C.CUCKOO_INVALID_ARGUMENT)
+	ErrInvalidArgument = convertStatus(C.CUCKOO_INVALID_ARGUMENT)
 	// ErrOutOfMemory means that C memory could not be allocated for a table, an overflow counter or
 	// a copy of the input.
-	ErrOutOfMemory = statusError(C.CUCKOO_OUT_OF_MEMORY)
+	ErrOutOfMemory = convertStatus(C.CUCKOO_OUT_OF_MEMORY)
 	// ErrIO means that a file could not be read or written. The error also matches its cause,
 	// such as fs.ErrNotExist.
-	ErrIO = statusError(C.CUCKOO_IO_ERROR)
-	// ErrCorrupt means that the input is not a whole, unaltered filter. Storing, cloning or
-	// merging a mapped or viewed filter also gives it if the bytes are damaged.
-	ErrCorrupt = statusError(C.CUCKOO_CORRUPT)
+	ErrIO = convertStatus(C.CUCKOO_IO_ERROR)
+	// ErrCorrupt means that the input is not a complete, valid filter. Storing, cloning or
+	// merging a mapped or viewed filter also returns it if the bytes are corrupt.
+	ErrCorrupt = convertStatus(C.CUCKOO_CORRUPT)
 	// ErrUnsupportedVersion means that the input has a format that this library does not know.
-	ErrUnsupportedVersion = statusError(C.CUCKOO_UNSUPPORTED_VERSION)
+	ErrUnsupportedVersion = convertStatus(C.CUCKOO_UNSUPPORTED_VERSION)
 	// ErrIncompatible means that two filters cannot be merged, or that the call does not apply to
 	// the filter's TTL or clock.
-	ErrIncompatible = statusError(C.CUCKOO_INCOMPATIBLE)
+	ErrIncompatible = convertStatus(C.CUCKOO_INCOMPATIBLE)
 	// ErrReadOnly means that the filter is mapped or viewed. Clone makes a writable copy.
-	ErrReadOnly = statusError(C.CUCKOO_READ_ONLY)
-	// ErrInternal means that the library caught a bug of its own.
-	ErrInternal = statusError(C.CUCKOO_INTERNAL_ERROR)
-	// ErrClosed means that the filter is closed, nil, or a zero Filter that was never filled.
+	ErrReadOnly = convertStatus(C.CUCKOO_READ_ONLY)
+	// ErrInternal means that the library detected an internal error.
+	ErrInternal = convertStatus(C.CUCKOO_INTERNAL_ERROR)
+	// ErrClosed means that the filter is closed, nil, or a zero Filter that was never loaded.
 	ErrClosed = errors.New("cuckoo: the filter is closed or was never opened")
-	// ErrBusy means that a change overlapped another call on an Unsynchronized filter, or that the
+	// ErrBusy means that a write overlapped another call on an Unsynchronized filter, or that the
 	// writer given to WriteTo made a call that would have waited for that WriteTo.
 	ErrBusy = errors.New("cuckoo: the filter is busy with another call")
 )
@@ -48,29 +48,29 @@ func (s status) Error() string {
 	return "cuckoo: " + C.GoString(C.cuckoo_status_message(C.cuckoo_status(s)))
 }
 
-func statusError(code C.cuckoo_status) error {
+func convertStatus(code C.cuckoo_status) error {
 	if code == C.CUCKOO_OK {
 		return nil
 	}
 	return status(code)
 }
 
-// A failure is a status with the details of one call.
-type failure struct {
+// A callError is a status with the details of one call.
+type callError struct {
 	status  status
 	message string
 	cause   error
 }
 
-func (e *failure) Error() string        { return "cuckoo: " + e.message }
-func (e *failure) Is(target error) bool { return target == error(e.status) }
-func (e *failure) Unwrap() error        { return e.cause }
+func (e *callError) Error() string        { return "cuckoo: " + e.message }
+func (e *callError) Is(target error) bool { return target == error(e.status) }
+func (e *callError) Unwrap() error        { return e.cause }
 
-func outcomeError(result C.outcome) error {
+func convertResult(result C.call_result) error {
 	if result.status == C.CUCKOO_OK {
 		return nil
 	}
-	err := &failure{status: status(result.status), message: C.GoString(&result.message[0])}
+	err := &callError{status: status(result.status), message: C.GoString(&result.message[0])}
 	if result.status == C.CUCKOO_IO_ERROR {
 		err.cause = convertErrno(int(result.error_number))
 	}
@@ -78,14 +78,14 @@ func outcomeError(result C.outcome) error {
 }
 
 func newInvalidArgumentError(format string, args ...any) error {
-	return &failure{status: C.CUCKOO_INVALID_ARGUMENT, message: fmt.Sprintf(format, args...)}
+	return &callError{status: C.CUCKOO_INVALID_ARGUMENT, message: fmt.Sprintf(format, args...)}
 }
 
 func newAllocationError(keyCount int) error {
 	message := fmt.Sprintf("out of memory: cannot allocate a copy of the keys (count %d)", keyCount)
-	return &failure{status: C.CUCKOO_OUT_OF_MEMORY, message: message}
+	return &callError{status: C.CUCKOO_OUT_OF_MEMORY, message: message}
 }
 
 func newCorruptError(message string, cause error) error {
-	return &failure{status: C.CUCKOO_CORRUPT, message: message, cause: cause}
+	return &callError{status: C.CUCKOO_CORRUPT, message: message, cause: cause}
 }

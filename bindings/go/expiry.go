@@ -10,7 +10,7 @@ import (
 )
 
 // AddWithTTL is like Add, but the key expires after ttl, which is rounded up to whole milliseconds.
-// It never shortens the life of a key that is present. The error is ErrInvalidArgument if ttl is
+// It never shortens the TTL of a key that is present. The error is ErrInvalidArgument if ttl is
 // not positive or exceeds the filter's TTL, and ErrIncompatible if the filter has none.
 func (f *Filter) AddWithTTL(key []byte, ttl time.Duration) error {
 	return f.AddWithTTLString(asString(&key), ttl)
@@ -24,11 +24,11 @@ func (f *Filter) AddWithTTLString(key string, ttl time.Duration) error {
 
 // AddWithTTLUint64 is AddWithTTL for an integer.
 func (f *Filter) AddWithTTLUint64(key uint64, ttl time.Duration) error {
-	return f.AddWithTTL(littleEndian(key), ttl)
+	return f.AddWithTTL(encodeLittleEndian(key), ttl)
 }
 
 // AddIfAbsentWithTTL is like AddIfAbsent, but a stored key expires after ttl, as for AddWithTTL.
-// It never extends the life of a key that is present.
+// It never extends the TTL of a key that is present.
 func (f *Filter) AddIfAbsentWithTTL(key []byte, ttl time.Duration) (bool, error) {
 	return f.AddIfAbsentWithTTLString(asString(&key), ttl)
 }
@@ -40,7 +40,7 @@ func (f *Filter) AddIfAbsentWithTTLString(key string, ttl time.Duration) (bool, 
 
 // AddIfAbsentWithTTLUint64 is AddIfAbsentWithTTL for an integer.
 func (f *Filter) AddIfAbsentWithTTLUint64(key uint64, ttl time.Duration) (bool, error) {
-	return f.AddIfAbsentWithTTL(littleEndian(key), ttl)
+	return f.AddIfAbsentWithTTL(encodeLittleEndian(key), ttl)
 }
 
 func (f *Filter) addWithTTL(op C.operation, key string, ttl time.Duration) (bool, error) {
@@ -53,11 +53,11 @@ func (f *Filter) addWithTTL(op C.operation, key string, ttl time.Duration) (bool
 		return false, err
 	}
 	defer ref.release()
-	result := C.shim_add_with_ttl(ref.address(), op, getKeyPointer(key), C.size_t(len(key)), milliseconds)
+	result := C.shim_add_with_ttl(ref.getAddress(), op, getKeyPointer(key), C.size_t(len(key)), milliseconds)
 	if result.status == C.CUCKOO_OK || result.status == C.CUCKOO_ALREADY_PRESENT {
 		return result.status == C.CUCKOO_OK, nil
 	}
-	return false, outcomeError(result)
+	return false, convertResult(result)
 }
 
 // SetTime advances a manual clock to now, rounded down to whole milliseconds. An earlier time than
@@ -79,7 +79,7 @@ func (f *Filter) SetTime(now time.Time) error {
 		return err
 	}
 	defer ref.release()
-	return outcomeError(C.shim_set_time(ref.ptr, C.uint64_t(now.UnixMilli())))
+	return convertResult(C.shim_set_time(ref.ptr, C.uint64_t(now.UnixMilli())))
 }
 
 // SweepExpired frees the slots of the expired keys now, so that a later add does not have to.
@@ -90,7 +90,7 @@ func (f *Filter) SweepExpired() error {
 		return err
 	}
 	defer ref.release()
-	return outcomeError(C.shim_sweep_expired(ref.ptr))
+	return convertResult(C.shim_sweep_expired(ref.ptr))
 }
 
 // copyTimeTo advances replacement to f's time, if replacement has a manual clock and a TTL. A zero
@@ -104,7 +104,7 @@ func (f *Filter) copyTimeTo(replacement *handle) error {
 		return err
 	}
 	defer ref.release()
-	return outcomeError(C.shim_set_time(replacement.ptr, ref.getStats().time_ms))
+	return convertResult(C.shim_set_time(replacement.ptr, ref.getStats().time_ms))
 }
 
 // convertTTL rounds ttl up to whole milliseconds, because the library reads 0 as "never expire".
@@ -127,5 +127,5 @@ func clampToDuration(milliseconds C.uint64_t) time.Duration {
 func (h *handle) newRemovalError() error {
 	const format = "keys cannot be removed from a filter with TTL %v: they can only expire"
 	message := fmt.Sprintf(format, clampToDuration(h.getStats().ttl_ms))
-	return &failure{status: C.CUCKOO_INCOMPATIBLE, message: message}
+	return &callError{status: C.CUCKOO_INCOMPATIBLE, message: message}
 }

@@ -43,7 +43,7 @@ func TestKeysExpireAfterTheirTTL(t *testing.T) {
 	assertError(t, f.AddWithTTLUint64(1, testTick), nil)
 	assertEqual(t, must(f.AddIfAbsentWithTTLUint64(2, testTick)), true)
 	assertEqual(t, must(f.AddIfAbsentWithTTLUint64(2, testTTL)), false)
-	shortKeys := [][]byte{nil, littleEndian(1), littleEndian(2)}
+	shortKeys := [][]byte{nil, encodeLittleEndian(1), encodeLittleEndian(2)}
 
 	assertError(t, f.SetTime(startTime.Add(testTick)), nil)
 	assertEqual(t, countTrue(f.ContainsMany(shortKeys, nil)), 3)

@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// A Filter remembers keys in a few bits each. It must not be copied; use Clone.
+// A Filter stores each key as a short fingerprint. It must not be copied; use Clone.
 //
-// The zero Filter acts as a closed one until Remap, ReadFrom or an Unmarshal method fills it.
+// The zero Filter acts as a closed one until Remap, ReadFrom or an Unmarshal method loads it.
 type Filter struct {
 	current atomic.Pointer[handle]
 	saves   saveSequencer
@@ -23,12 +23,12 @@ type Filter struct {
 	remapMutex sync.Mutex
 }
 
-func wrap(result C.outcome, c config) (*Filter, error) {
-	return wrapWithCleanup(result, c, nil)
+func wrapResult(result C.call_result, c config) (*Filter, error) {
+	return wrapResultWithCleanup(result, c, nil)
 }
 
-// wrapWithCleanup is wrap for a filter that needs afterFree to be called once it has been freed.
-func wrapWithCleanup(result C.outcome, c config, afterFree func()) (*Filter, error) {
+// wrapResultWithCleanup is like wrapResult, and calls afterFree once the filter has been freed.
+func wrapResultWithCleanup(result C.call_result, c config, afterFree func()) (*Filter, error) {
 	h, err := newHandle(result, c, afterFree)
 	if err != nil {
 		return nil, err
@@ -44,17 +44,17 @@ func New(capacity int, rate float64, options ...Option) (*Filter, error) {
 	if capacity < 0 {
 		return nil, newInvalidArgumentError("capacity %d is negative", capacity)
 	}
-	c, err := configure(creating|writable, options)
+	c, err := applyOptions(createCall|writableCall, options)
 	if err != nil {
 		return nil, err
 	}
 	c.options.capacity = C.uint64_t(capacity)
-	return wrap(C.shim_new(c.forCreating(rate)), c)
+	return wrapResult(C.shim_new(c.buildOptions(rate)), c)
 }
 
-// FromKeys makes a filter with one copy of each distinct key, so that each can be removed safely.
-// It is sized for them, unless WithCapacity or WithMaxCapacity leaves room for more. It
-// temporarily copies all keys into C memory, and gives ErrOutOfMemory if that allocation fails.
+// FromKeys creates a filter with one copy of each distinct key, so that each can be removed safely.
+// It is sized for them, unless WithCapacity or WithMaxCapacity requests more capacity. It
+// temporarily copies all keys into C memory, and returns ErrOutOfMemory if that allocation fails.
 func FromKeys(keys [][]byte, rate float64, options ...Option) (*Filter, error) {
 	return fromKeys(keys, rate, options)
 }
@@ -71,15 +71,15 @@ func FromUint64s(keys []uint64, rate float64, options ...Option) (*Filter, error
 
 // FromPacked is FromKeys for keys in one buffer, which it does not copy.
 func FromPacked(keys PackedKeys, rate float64, options ...Option) (*Filter, error) {
-	c, err := configure(sizing|creating|writable, options)
+	c, err := applyOptions(buildCall|createCall|writableCall, options)
 	if err != nil {
 		return nil, err
 	}
 	shape, data, offsets := keys.getArguments()
-	return wrap(C.shim_from_batch(c.forCreating(rate), shape, data, offsets), c)
+	return wrapResult(C.shim_from_batch(c.buildOptions(rate), shape, data, offsets), c)
 }
 
-func fromKeys[K text](keys []K, rate float64, options []Option) (*Filter, error) {
+func fromKeys[K byteKey](keys []K, rate float64, options []Option) (*Filter, error) {
 	size := 0
 	for _, key := range keys {
 		// Keys can share memory, so the sum of their lengths can overflow.
@@ -93,12 +93,12 @@ func fromKeys[K text](keys []K, rate float64, options []Option) (*Filter, error)
 		return nil, newAllocationError(len(keys))
 	}
 	defer b.free()
-	return FromPacked(pack(b, keys), rate, options...)
+	return FromPacked(packKeys(b, keys), rate, options...)
 }
 
-// Clone makes a writable copy, also of a mapped filter. By default it keeps f's clock.
+// Clone creates a writable copy, also of a mapped filter. By default it keeps f's clock.
 func (f *Filter) Clone(options ...Option) (*Filter, error) {
-	c, err := configure(writable, options)
+	c, err := applyOptions(writableCall, options)
 	if err != nil {
 		return nil, err
 	}
@@ -108,13 +108,13 @@ func (f *Filter) Clone(options ...Option) (*Filter, error) {
 	}
 	defer ref.release()
 	c.inheritClock(ref.handle)
-	return wrap(C.shim_clone(ref.ptr, c.flags()), c)
+	return wrapResult(C.shim_clone(ref.ptr, c.getFlags()), c)
 }
 
-// NewLike makes an empty filter that can be merged with f. By default it keeps f's clock, but a
+// NewLike creates an empty filter that can be merged with f. By default it keeps f's clock, but a
 // manual clock starts at the Unix epoch.
 func NewLike(f *Filter, options ...Option) (*Filter, error) {
-	c, err := configure(writable, options)
+	c, err := applyOptions(writableCall, options)
 	if err != nil {
 		return nil, err
 	}
@@ -124,13 +124,13 @@ func NewLike(f *Filter, options ...Option) (*Filter, error) {
 	}
 	defer ref.release()
 	c.inheritClock(ref.handle)
-	return wrap(C.shim_new_like(ref.ptr, c.flags()), c)
+	return wrapResult(C.shim_new_like(ref.ptr, c.getFlags()), c)
 }
 
-// Close frees the filter's memory, as soon as the calls in progress have finished. Later lookups report
-// "maybe", and other calls return ErrClosed. Close never waits or fails, and may be repeated.
+// Close frees the filter's memory, as soon as the calls in progress have finished. Later lookups
+// return true, and other calls return ErrClosed. Close never waits or fails, and may be repeated.
 //
-// The garbage collector frees a forgotten filter, but does not know its size, and so may be late.
+// The garbage collector frees an unreachable filter, but does not know its size, and so may be late.
 func (f *Filter) Close() error {
 	if f == nil {
 		return nil
@@ -167,7 +167,7 @@ func (f *Filter) Clear() error {
 		return err
 	}
 	defer ref.release()
-	return statusError(C.cuckoo_clear(ref.ptr))
+	return convertStatus(C.cuckoo_clear(ref.ptr))
 }
 
 // ShrinkToFit releases memory that growth allocated, down to the initial size at most, and
@@ -178,7 +178,7 @@ func (f *Filter) ShrinkToFit() error {
 		return err
 	}
 	defer ref.release()
-	return outcomeError(C.shim_shrink_to_fit(ref.ptr))
+	return convertResult(C.shim_shrink_to_fit(ref.ptr))
 }
 
 // SetUserData sets a value that is saved with the filter, and shown by Stats. Keep your log
@@ -189,7 +189,7 @@ func (f *Filter) SetUserData(value uint64) error {
 		return err
 	}
 	defer ref.release()
-	return statusError(C.cuckoo_set_user_data(ref.ptr, C.uint64_t(value)))
+	return convertStatus(C.cuckoo_set_user_data(ref.ptr, C.uint64_t(value)))
 }
 
 // Merge adds every copy of every key in other, or none. Both need the same seed and settings, as
@@ -215,7 +215,7 @@ func (f *Filter) mergeSources(sources []*Filter, flags C.uint64_t) error {
 	}
 	defer target.release()
 	// Each Filter is acquired once. A second reference could see the contents after a reload, and
-	// would give ErrBusy for an unsynchronized target.
+	// would return ErrBusy for an unsynchronized target.
 	acquired := map[*Filter]*C.cuckoo_filter{f: target.ptr}
 	// The extra element gives an empty list an address.
 	pointers := make([]*C.cuckoo_filter, len(sources)+1)
@@ -230,7 +230,7 @@ func (f *Filter) mergeSources(sources []*Filter, flags C.uint64_t) error {
 		}
 		pointers[index] = acquired[source]
 	}
-	return outcomeError(C.shim_merge_many(target.ptr, &pointers[0], C.size_t(len(sources)), flags))
+	return convertResult(C.shim_merge_many(target.ptr, &pointers[0], C.size_t(len(sources)), flags))
 }
 
 // Equal reports whether the two could be merged and hold the same copies of the same keys, in
@@ -252,14 +252,14 @@ func (f *Filter) Equal(other *Filter) bool {
 // Stats holds a filter's settings and current state.
 type Stats struct {
 	Len                      uint64  // total copies of all keys; can exceed Capacity
-	Capacity                 uint64  // as asked for
-	MaxCapacity              uint64  // as asked for, or else Capacity
+	Capacity                 uint64  // as requested
+	MaxCapacity              uint64  // as requested, or else Capacity
 	Slots                    uint64  // in the table at its current size
 	MemoryBytes              uint64  // outside the Go heap, including overflow counters and a mapped file
 	Seed                     uint64  // of the hash
 	UserData                 uint64  // see SetUserData
 	CurrentLoadFactor        float64 // UsedSlots / Slots
-	CurrentFalsePositiveRate float64 // expected share of absent keys that get "maybe"
+	CurrentFalsePositiveRate float64 // expected fraction of absent keys that are reported as present
 	FingerprintBits          int
 	BucketSize               int
 	SemiSorted               bool
@@ -279,7 +279,7 @@ func (f *Filter) Stats() (Stats, error) {
 	}
 	defer ref.release()
 	s := C.cuckoo_stats{struct_size: C.sizeof_cuckoo_stats}
-	if err := statusError(C.cuckoo_get_stats(ref.ptr, &s)); err != nil {
+	if err := convertStatus(C.cuckoo_get_stats(ref.ptr, &s)); err != nil {
 		return Stats{}, err
 	}
 	var now time.Time
@@ -308,7 +308,7 @@ func (f *Filter) Stats() (Stats, error) {
 	}, nil
 }
 
-// String sums up the filter in a line. It leaves out the seed, which is best kept out of logs.
+// String returns a one-line summary. It omits the seed, which should not appear in logs.
 func (f *Filter) String() string {
 	s, err := f.Stats()
 	if err != nil {

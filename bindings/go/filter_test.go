@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestOptionsReachTheLibrary(t *testing.T) {
+func TestOptionsArePassedToTheLibrary(t *testing.T) {
 	f := must(New(100, 0, WithMaxCapacity(5000), WithFingerprintBits(12), WithSeed(9),
 		WithLoadFactor(0.5), SemiSorted(), Unsynchronized(), Option{}))
 	assertError(t, f.SetUserData(7), nil)
@@ -24,7 +24,7 @@ func TestOptionsReachTheLibrary(t *testing.T) {
 	assertEqual(t, strings.HasPrefix(Version(), "1."), true)
 }
 
-func TestBadArgumentsNameTheirCause(t *testing.T) {
+func TestInvalidArgumentsNameTheirCause(t *testing.T) {
 	for cause, err := range map[string]error{
 		"capacity":     getError(New(0, 0.01)),
 		"-5":           getError(New(-5, 0.01)),
@@ -48,8 +48,8 @@ func TestBadArgumentsNameTheirCause(t *testing.T) {
 func TestFromStoresEachDistinctKeyOnce(t *testing.T) {
 	f := must(FromStrings([]string{"a", "", "a", "\x01\x00\x00\x00\x00\x00\x00\x00"}, 0, WithSeed(1)))
 	assertEqual(t, f.Len(), 3)
-	same := must(FromKeys([][]byte{nil, {'a'}, littleEndian(1)}, 0, WithSeed(1)))
-	assertEqual(t, f.Equal(same), true)
+	actual := must(FromKeys([][]byte{nil, {'a'}, encodeLittleEndian(1)}, 0, WithSeed(1)))
+	assertEqual(t, f.Equal(actual), true)
 
 	integers := must(FromUint64s([]uint64{5, 6, 5}, 0, WithCapacity(50), WithSeed(1)))
 	assertEqual(t, integers.CountUint64(5), 1)
@@ -79,11 +79,11 @@ func TestCloneAndMerge(t *testing.T) {
 
 func TestGrowClearAndShrink(t *testing.T) {
 	f := must(New(100, 0.01, WithMaxCapacity(50000), WithSeed(1)))
-	first, keys := must(f.Stats()).Slots, generateKeys("k", 20000)
+	initialSlotCount, keys := must(f.Stats()).Slots, generateKeys("k", 20000)
 	assertEqual(t, must(f.AddManyStrings(keys, nil)), len(keys))
 	assertContainsAll(t, f, keys)
 	assertError(t, f.Clear(), nil)
 	assertEqual(t, f.Len(), 0)
 	assertError(t, f.ShrinkToFit(), nil)
-	assertEqual(t, must(f.Stats()).Slots, first)
+	assertEqual(t, must(f.Stats()).Slots, initialSlotCount)
 }

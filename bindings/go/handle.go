@@ -14,11 +14,11 @@ import (
 
 const (
 	maxShardCount = 64
-	// exclusiveBit is set in the reference count of an unsynchronized filter during a change.
+	// exclusiveBit is set in the reference count of an unsynchronized filter during a write.
 	exclusiveBit = 1 << 30
 )
 
-// A handle owns one C filter. Once it is retired, the last call to leave frees it, so that
+// A handle owns one C filter. Once it is retired, the last active call frees it, so that
 // neither Close nor a reload has to wait, and no call is left with a dangling pointer.
 type handle struct {
 	ptr *C.cuckoo_filter
@@ -32,10 +32,10 @@ type handle struct {
 	// generation counts the handles that the Filter had before this one.
 	generation uint64
 
-	// storing is held by WriteTo and Save. Writers sleep on it, since each one that waited inside
-	// the library would block an OS thread for as long as the disk or the peer takes.
-	storing sync.Mutex
-	// storingThread is the thread of the goroutine that holds storing, or 0.
+	// storeMutex is held by WriteTo and Save. Writers block on it, because each one that waited
+	// inside the library would occupy an OS thread for the duration of the I/O.
+	storeMutex sync.Mutex
+	// storingThread is the thread of the goroutine that holds storeMutex, or 0.
 	storingThread atomic.Uintptr
 }
 
@@ -47,13 +47,13 @@ type shard struct {
 // closed is the handle of a Filter after Close. Unlike nil, it is never replaced.
 var closed = new(handle)
 
-// liveHandles lets the tests see that C filters are freed.
-var liveHandles atomic.Int64
+// liveHandleCount lets the tests verify that C filters are freed.
+var liveHandleCount atomic.Int64
 
 // newHandle takes ownership of the filter in result. afterFree may be nil. Every field that the
 // finalizer reads is written before SetFinalizer, which is the only synchronization with it.
-func newHandle(result C.outcome, c config, afterFree func()) (*handle, error) {
-	if err := outcomeError(result); err != nil {
+func newHandle(result C.call_result, c config, afterFree func()) (*handle, error) {
+	if err := convertResult(result); err != nil {
 		return nil, err
 	}
 	shardCount := 1
@@ -64,18 +64,18 @@ func newHandle(result C.outcome, c config, afterFree func()) (*handle, error) {
 		shardCount = maxShardCount
 	}
 	h := &handle{
-		ptr:            result.made,
+		ptr:            result.filter,
 		shards:         make([]shard, shardCount),
 		unsynchronized: c.unsynchronized,
 		manualClock:    c.clock == manualClock,
 		afterFree:      afterFree,
 	}
-	liveHandles.Add(1)
+	liveHandleCount.Add(1)
 	runtime.SetFinalizer(h, (*handle).free)
 	return h, nil
 }
 
-func (h *handle) address() C.address { return C.address(uintptr(unsafe.Pointer(h.ptr))) }
+func (h *handle) getAddress() C.address { return C.address(uintptr(unsafe.Pointer(h.ptr))) }
 
 // getStats needs h to be acquired or not yet shared. The C call cannot fail with these arguments.
 func (h *handle) getStats() C.cuckoo_stats {
@@ -92,7 +92,7 @@ func (h *handle) free() {
 	if h.afterFree != nil {
 		h.afterFree()
 	}
-	liveHandles.Add(-1)
+	liveHandleCount.Add(-1)
 }
 
 func (h *handle) retire() {
@@ -178,12 +178,12 @@ func (f *Filter) acquireSnapshot() (handleRef, error) {
 		return ref, err
 	}
 	if thread := ref.storingThread.Load(); thread != 0 {
-		if thread == uintptr(C.shim_thread()) {
+		if thread == uintptr(C.shim_get_thread_id()) {
 			ref.release()
 			return handleRef{}, ErrBusy
 		}
-		ref.storing.Lock()
-		defer ref.storing.Unlock()
+		ref.storeMutex.Lock()
+		defer ref.storeMutex.Unlock()
 	}
 	return ref, nil
 }
@@ -202,7 +202,7 @@ func (f *Filter) acquireWrite() (handleRef, error) {
 	return ref, nil
 }
 
-// runStoreCall runs a call that keeps the writers waiting on input and output.
+// runStoreCall runs a call that blocks writers while it performs I/O.
 func (f *Filter) runStoreCall(store func(*handle) error) error {
 	ref, err := f.acquireSnapshot()
 	if err != nil {
@@ -210,12 +210,12 @@ func (f *Filter) runStoreCall(store func(*handle) error) error {
 	}
 	defer ref.release()
 	if !ref.unsynchronized {
-		ref.storing.Lock()
-		defer ref.storing.Unlock()
-		// With the thread to itself, this goroutine can be recognised if it calls back in.
+		ref.storeMutex.Lock()
+		defer ref.storeMutex.Unlock()
+		// Locking the thread lets acquireSnapshot detect a reentrant call by its thread id.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		ref.storingThread.Store(uintptr(C.shim_thread()))
+		ref.storingThread.Store(uintptr(C.shim_get_thread_id()))
 		defer ref.storingThread.Store(0)
 	}
 	return store(ref.handle)
@@ -224,7 +224,7 @@ func (f *Filter) runStoreCall(store func(*handle) error) error {
 // A saveSequencer orders a Filter's saves, from snapshot through rename. The C library orders only
 // those of one handle, but a save can still be running on a handle that a reload has replaced.
 type saveSequencer struct {
-	// mutex is locked after handle.storing, so its owner never waits for the writer of a WriteTo.
+	// mutex is locked after handle.storeMutex, so its owner never waits for the writer of a WriteTo.
 	mutex sync.Mutex
 	// lastGeneration is the generation of the handle that was saved last.
 	lastGeneration uint64
@@ -241,5 +241,5 @@ func (s *saveSequencer) saveHandle(h *handle, path *C.char) error {
 		return errStaleHandle
 	}
 	s.lastGeneration = h.generation
-	return outcomeError(C.shim_save(h.ptr, path))
+	return convertResult(C.shim_save(h.ptr, path))
 }

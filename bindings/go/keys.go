@@ -10,46 +10,46 @@ import (
 )
 
 // Add stores one copy of the key. Repeats do not count against the capacity. After an error, such
-// as ErrFull, no copy was stored, and every other key is still there.
+// as ErrFull, no copy was stored, and every other key is still present.
 func (f *Filter) Add(key []byte) error { return f.AddString(asString(&key)) }
 
 // AddString is Add for a string.
 func (f *Filter) AddString(key string) error {
-	_, err := f.change(C.OP_ADD, key, 0)
+	_, err := f.writeKey(C.OP_ADD, key, 0)
 	return err
 }
 
 // AddUint64 is Add for an integer.
 func (f *Filter) AddUint64(key uint64) error {
-	_, err := f.change(C.OP_ADD_INTEGER, "", key)
+	_, err := f.writeKey(C.OP_ADD_INTEGER, "", key)
 	return err
 }
 
-// AddIfAbsent stores the key unless it seems to be present, and reports whether it did. Of many
+// AddIfAbsent stores the key unless Contains is true for it, and reports whether it did. Of many
 // goroutines with one key, only one gets true. Once it has skipped a key, remove nothing.
 func (f *Filter) AddIfAbsent(key []byte) (bool, error) { return f.AddIfAbsentString(asString(&key)) }
 
 // AddIfAbsentString is AddIfAbsent for a string.
 func (f *Filter) AddIfAbsentString(key string) (bool, error) {
-	return f.change(C.OP_ADD_IF_ABSENT, key, 0)
+	return f.writeKey(C.OP_ADD_IF_ABSENT, key, 0)
 }
 
 // AddIfAbsentUint64 is AddIfAbsent for an integer.
 func (f *Filter) AddIfAbsentUint64(key uint64) (bool, error) {
-	return f.AddIfAbsent(littleEndian(key))
+	return f.AddIfAbsent(encodeLittleEndian(key))
 }
 
 // Remove deletes one copy of the key, and reports whether there was one. Remove only keys that you
-// added: removing a false positive deletes the key that it collides with. An expiring filter gives
-// ErrIncompatible.
+// added: removing a false positive deletes the key that it collides with. An expiring filter
+// returns ErrIncompatible.
 func (f *Filter) Remove(key []byte) (bool, error) { return f.RemoveString(asString(&key)) }
 
 // RemoveString is Remove for a string.
-func (f *Filter) RemoveString(key string) (bool, error) { return f.change(C.OP_REMOVE, key, 0) }
+func (f *Filter) RemoveString(key string) (bool, error) { return f.writeKey(C.OP_REMOVE, key, 0) }
 
 // RemoveUint64 is Remove for an integer.
 func (f *Filter) RemoveUint64(key uint64) (bool, error) {
-	return f.change(C.OP_REMOVE_INTEGER, "", key)
+	return f.writeKey(C.OP_REMOVE_INTEGER, "", key)
 }
 
 // Contains is false if the key is definitely absent, and true if it may be present. A closed
@@ -78,16 +78,16 @@ func (f *Filter) CountString(key string) int {
 	} else if err != nil {
 		return clampToInt(math.MaxUint32)
 	}
-	count := C.shim_key(ref.address(), C.OP_COUNT, getKeyPointer(key), C.size_t(len(key)), 0)
+	count := C.shim_apply_to_key(ref.getAddress(), C.OP_COUNT, getKeyPointer(key), C.size_t(len(key)), 0)
 	ref.release()
 	return clampToInt(uint64(count))
 }
 
 // CountUint64 is Count for an integer.
-func (f *Filter) CountUint64(key uint64) int { return f.Count(littleEndian(key)) }
+func (f *Filter) CountUint64(key uint64) int { return f.Count(encodeLittleEndian(key)) }
 
-// littleEndian is small enough to be inlined, so its result lives on the caller's stack.
-func littleEndian(key uint64) []byte {
+// encodeLittleEndian can be inlined, so its result is allocated on the caller's stack.
+func encodeLittleEndian(key uint64) []byte {
 	var bytes [8]byte
 	binary.LittleEndian.PutUint64(bytes[:], key)
 	return bytes[:]
@@ -125,9 +125,9 @@ func (f *Filter) contains(key string, integer uint64, isInteger bool) bool {
 	}
 	var found C.bool
 	if isInteger {
-		found = C.shim_contains_integer(ref.address(), C.uint64_t(integer))
+		found = C.shim_contains_integer(ref.getAddress(), C.uint64_t(integer))
 	} else {
-		found = C.shim_contains(ref.address(), getKeyPointer(key), C.size_t(len(key)))
+		found = C.shim_contains(ref.getAddress(), getKeyPointer(key), C.size_t(len(key)))
 	}
 	if ref.decrement() {
 		ref.freeIfUnused()
@@ -135,9 +135,9 @@ func (f *Filter) contains(key string, integer uint64, isInteger bool) bool {
 	return bool(found)
 }
 
-// change applies op to integer if op ends in INTEGER, and otherwise to key. It inlines the
+// writeKey applies op to integer if op ends in INTEGER, and otherwise to key. It inlines the
 // uncontended case of acquireWrite and release.
-func (f *Filter) change(op C.operation, key string, integer uint64) (isChanged bool, err error) {
+func (f *Filter) writeKey(op C.operation, key string, integer uint64) (isChanged bool, err error) {
 	h := f.getHandle()
 	if h == nil {
 		return false, ErrClosed
@@ -157,11 +157,11 @@ func (f *Filter) change(op C.operation, key string, integer uint64) (isChanged b
 		}
 	}
 	code := C.cuckoo_status(
-		C.shim_key(ref.address(), op, getKeyPointer(key), C.size_t(len(key)), C.uint64_t(integer)))
+		C.shim_apply_to_key(ref.getAddress(), op, getKeyPointer(key), C.size_t(len(key)), C.uint64_t(integer)))
 	if code == C.CUCKOO_INCOMPATIBLE {
 		err = ref.newRemovalError()
 	} else {
-		err = changeError(code)
+		err = convertWriteStatus(code)
 	}
 	if ref.decrement() {
 		ref.freeIfUnused()
@@ -169,10 +169,10 @@ func (f *Filter) change(op C.operation, key string, integer uint64) (isChanged b
 	return code == C.CUCKOO_OK, err
 }
 
-// changeError is nil for a key that was skipped or not found: those are answers, not failures.
-func changeError(code C.cuckoo_status) error {
+// convertWriteStatus returns nil for a skipped or missing key, which is not an error.
+func convertWriteStatus(code C.cuckoo_status) error {
 	if code == C.CUCKOO_NOT_FOUND || code == C.CUCKOO_ALREADY_PRESENT {
 		return nil
 	}
-	return statusError(code)
+	return convertStatus(code)
 }

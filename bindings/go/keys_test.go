@@ -57,7 +57,7 @@ func TestAnIntegerIsItsLittleEndianBytes(t *testing.T) {
 	assertEqual(t, must(f.RemoveUint64(42)), true)
 	assertEqual(t, f.ContainsUint64(42), false)
 
-	keys := make([]uint64, 3*chunkKeys+1)
+	keys := make([]uint64, 3*maxChunkKeyCount+1)
 	for i := range keys {
 		keys[i] = math.MaxUint64 - uint64(i)
 	}
@@ -71,25 +71,25 @@ func TestAnIntegerIsItsLittleEndianBytes(t *testing.T) {
 	}
 }
 
-// Each way of copying a key has its range of lengths, and a chunk can end at any key.
+// Each copy path handles a range of key lengths, and a chunk can end at any key.
 func TestBatchesAgreeWithSingleCallsAtEveryLength(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
-	lengths := []int{0, 1, 2, 3, chunkBytes - 1, chunkBytes, chunkBytes + 1, 5 * chunkBytes}
+	lengths := []int{0, 1, 2, 3, maxChunkBytes - 1, maxChunkBytes, maxChunkBytes + 1, 5 * maxChunkBytes}
 	for i := 0; i < 5000; i++ {
 		lengths = append(lengths, 4+i%140)
 	}
 	random.Shuffle(len(lengths), func(i, j int) { lengths[i], lengths[j] = lengths[j], lengths[i] })
 	keys, texts := make([][]byte, len(lengths)), make([]string, len(lengths))
-	singly, batched := newFilter(t, len(keys)), newFilter(t, len(keys))
+	looped, batched := newFilter(t, len(keys)), newFilter(t, len(keys))
 	for i, length := range lengths {
 		keys[i] = make([]byte, length)
 		random.Read(keys[i])
 		texts[i] = string(keys[i])
-		assertError(t, singly.Add(keys[i]), nil)
+		assertError(t, looped.Add(keys[i]), nil)
 	}
 	assertEqual(t, must(batched.AddMany(keys, nil)), len(keys))
-	assertEqual(t, batched.Equal(singly), true)
-	assertContainsAll(t, singly, texts)
+	assertEqual(t, batched.Equal(looped), true)
+	assertContainsAll(t, looped, texts)
 	assertEqual(t, must(batched.AddManyIfAbsent(keys, nil)), 0)
 	assertEqual(t, must(batched.RemoveMany(keys[3000:], nil)), len(keys)-3000)
 	for i, found := range batched.ContainsMany(keys, nil) {
@@ -109,7 +109,7 @@ func TestBatchesReportEachKey(t *testing.T) {
 	assertEqual(t, len(f.ContainsMany(nil, results)), 0)
 }
 
-func TestRefusalsLoseNothing(t *testing.T) {
+func TestRejectionsLoseNoKey(t *testing.T) {
 	f, keys := newFilter(t, 1500), generateKeys("k", 5000)
 	added := make([]bool, len(keys))
 	n, err := f.AddManyStrings(keys, added)
@@ -121,7 +121,7 @@ func TestRefusalsLoseNothing(t *testing.T) {
 	assertError(t, f.AddString("one more"), ErrFull)
 
 	// A later chunk that succeeds must not hide an earlier one's error.
-	repeats := append([]string{"same"}, generateKeys("k", 2*chunkKeys)...)
+	repeats := append([]string{"same"}, generateKeys("k", 2*maxChunkKeyCount)...)
 	n, err = newSaturatedFilter(t, 10000, "same").AddManyStrings(repeats, nil)
 	assertError(t, err, ErrTooManyCopies)
 	assertEqual(t, n, len(repeats)-1)

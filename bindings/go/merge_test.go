@@ -66,12 +66,12 @@ func TestFailedMergeChangesNothingAndReleasesItsSources(t *testing.T) {
 	} {
 		assertError(t, f.MergeMany(source, invalidSource, newFilterWithKeys(t, generateKeys("x", 900))), expected)
 		assertEqual(t, f.Equal(original), true)
-		// This gives ErrBusy if a reference remains.
+		// This returns ErrBusy if a reference remains.
 		assertError(t, source.SetUserData(1), nil)
 	}
 }
 
-func TestCrosswiseMergesDoNotDeadlock(t *testing.T) {
+func TestMutualMergesDoNotDeadlock(t *testing.T) {
 	keys := generateKeys("k", 3)
 	filters := make([]*Filter, len(keys))
 	for index := range filters {

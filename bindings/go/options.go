@@ -8,22 +8,22 @@ import (
 	"time"
 )
 
-// An Option adjusts a call that makes a Filter. One that does not apply to the call gives
+// An Option adjusts a call that creates a Filter. One that does not apply to the call causes
 // ErrInvalidArgument. For every number except a TTL, 0 means the default.
 type Option struct {
-	name    string
-	allowed purpose
-	apply   func(*config)
-	err     error
+	name         string
+	allowedCalls callKind
+	apply        func(*config)
+	err          error
 }
 
-type purpose int
+type callKind int
 
 const (
-	sizing purpose = 1 << iota
-	creating
-	writable
-	viewing
+	buildCall callKind = 1 << iota
+	createCall
+	writableCall
+	readOnlyCall
 )
 
 type config struct {
@@ -48,7 +48,7 @@ func (c *config) inheritClock(source *handle) {
 	}
 }
 
-func (c *config) flags() C.uint64_t {
+func (c *config) getFlags() C.uint64_t {
 	flags := c.options.flags
 	if !c.unsynchronized && !c.readOnly {
 		flags |= C.CUCKOO_THREAD_SAFE
@@ -59,23 +59,23 @@ func (c *config) flags() C.uint64_t {
 	return flags
 }
 
-func (c *config) forCreating(rate float64) C.cuckoo_options {
+func (c *config) buildOptions(rate float64) C.cuckoo_options {
 	options := c.options
 	options.struct_size = C.sizeof_cuckoo_options
 	options.false_positive_rate = C.double(rate)
-	options.flags = c.flags()
+	options.flags = c.getFlags()
 	return options
 }
 
-func configure(call purpose, options []Option) (config, error) {
-	c := config{readOnly: call == viewing}
+func applyOptions(call callKind, options []Option) (config, error) {
+	c := config{readOnly: call == readOnlyCall}
 	for _, option := range options {
 		switch {
 		case option.err != nil:
 			return c, option.err
 		case option.apply == nil:
 			// The zero Option changes nothing.
-		case option.allowed&call == 0:
+		case option.allowedCalls&call == 0:
 			return c, newInvalidArgumentError("%s does not apply to this call", option.name)
 		default:
 			option.apply(&c)
@@ -84,73 +84,73 @@ func configure(call purpose, options []Option) (config, error) {
 	return c, nil
 }
 
-func numberOption(name string, allowed purpose, value, limit int, apply func(*config)) Option {
+func newIntegerOption(name string, allowedCalls callKind, value, limit int, apply func(*config)) Option {
 	if value < 0 || value > limit {
 		return Option{err: newInvalidArgumentError("%s(%d) is out of range", name, value)}
 	}
-	return Option{name: name, allowed: allowed, apply: apply}
+	return Option{name: name, allowedCalls: allowedCalls, apply: apply}
 }
 
 // WithCapacity sizes a filter from FromKeys, FromStrings or FromUint64s for this many distinct
 // keys. By default it is sized for those given.
-func WithCapacity(keys int) Option {
-	return numberOption("WithCapacity", sizing, keys, math.MaxInt, func(c *config) {
-		c.options.capacity = C.uint64_t(keys)
+func WithCapacity(keyCount int) Option {
+	return newIntegerOption("WithCapacity", buildCall, keyCount, math.MaxInt, func(c *config) {
+		c.options.capacity = C.uint64_t(keyCount)
 	})
 }
 
 // WithThreadCount lets FromKeys, FromStrings, FromUint64s or FromPacked use up to this many
 // operating-system threads. It does not change the result. The default is 1.
 func WithThreadCount(threadCount int) Option {
-	return numberOption("WithThreadCount", sizing, threadCount, math.MaxInt, func(c *config) {
+	return newIntegerOption("WithThreadCount", buildCall, threadCount, math.MaxInt, func(c *config) {
 		c.options.thread_count = C.uint64_t(threadCount)
 	})
 }
 
 // WithMaxCapacity lets a new filter grow as needed up to this many distinct keys, and keep its
 // false-positive rate. By default it never grows.
-func WithMaxCapacity(keys int) Option {
-	return numberOption("WithMaxCapacity", creating, keys, math.MaxInt, func(c *config) {
-		c.options.max_capacity = C.uint64_t(keys)
+func WithMaxCapacity(keyCount int) Option {
+	return newIntegerOption("WithMaxCapacity", createCall, keyCount, math.MaxInt, func(c *config) {
+		c.options.max_capacity = C.uint64_t(keyCount)
 	})
 }
 
 // WithFingerprintBits sets a new filter's fingerprint width, from 4 to 32, or to 16 with 8 slots.
 // The rate must then be 0.
 func WithFingerprintBits(bits int) Option {
-	return numberOption("WithFingerprintBits", creating, bits, math.MaxInt32, func(c *config) {
+	return newIntegerOption("WithFingerprintBits", createCall, bits, math.MaxInt32, func(c *config) {
 		c.options.fingerprint_bits = C.uint32_t(bits)
 	})
 }
 
 // WithBucketSize sets the slots in each of a new filter's buckets: 2, 4 or 8. The default is 4.
-func WithBucketSize(slots int) Option {
-	return numberOption("WithBucketSize", creating, slots, math.MaxInt32, func(c *config) {
-		c.options.bucket_size = C.uint32_t(slots)
+func WithBucketSize(slotCount int) Option {
+	return newIntegerOption("WithBucketSize", createCall, slotCount, math.MaxInt32, func(c *config) {
+		c.options.bucket_size = C.uint32_t(slotCount)
 	})
 }
 
-// WithLoadFactor sets the share of a new filter's slots that are in use at capacity.
-func WithLoadFactor(share float64) Option {
-	return Option{name: "WithLoadFactor", allowed: creating, apply: func(c *config) {
-		c.options.load_factor = C.double(share)
+// WithLoadFactor sets the fraction of a new filter's slots that are in use at capacity.
+func WithLoadFactor(loadFactor float64) Option {
+	return Option{name: "WithLoadFactor", allowedCalls: createCall, apply: func(c *config) {
+		c.options.load_factor = C.double(loadFactor)
 	}}
 }
 
 // WithSeed sets a new filter's hash seed. Filters that will be merged need the same one. The
 // default is random.
 func WithSeed(seed uint64) Option {
-	return Option{name: "WithSeed", allowed: creating, apply: func(c *config) {
+	return Option{name: "WithSeed", allowedCalls: createCall, apply: func(c *config) {
 		c.options.seed = C.uint64_t(seed)
 	}}
 }
 
-// WithTTL makes a new filter forget each key ttl after its last add. ttl must be positive, and is
+// WithTTL makes a new filter expire each key ttl after its last add. ttl must be positive, and is
 // rounded up to whole milliseconds. The capacity is then the number of distinct keys that are added
 // per ttl at a steady rate, and keys cannot be removed. By default keys never expire.
 func WithTTL(ttl time.Duration) Option {
 	milliseconds, err := convertTTL(ttl)
-	return Option{name: "WithTTL", allowed: creating, err: err, apply: func(c *config) {
+	return Option{name: "WithTTL", allowedCalls: createCall, err: err, apply: func(c *config) {
 		c.options.ttl_ms = milliseconds
 	}}
 }
@@ -158,7 +158,7 @@ func WithTTL(ttl time.Duration) Option {
 // ManualClock lets only SetTime and merges advance the time of an expiring filter. A new filter
 // starts at the Unix epoch, and an opened one at its saved time. The option itself is not saved.
 func ManualClock() Option {
-	return Option{name: "ManualClock", allowed: writable | viewing, apply: func(c *config) {
+	return Option{name: "ManualClock", allowedCalls: writableCall | readOnlyCall, apply: func(c *config) {
 		c.clock = manualClock
 	}}
 }
@@ -166,30 +166,30 @@ func ManualClock() Option {
 // SystemClock makes an expiring filter use the system's time. That is the default, except that
 // Clone and NewLike keep the clock of their source, and Remap that of its receiver.
 func SystemClock() Option {
-	return Option{name: "SystemClock", allowed: writable | viewing, apply: func(c *config) {
+	return Option{name: "SystemClock", allowedCalls: writableCall | readOnlyCall, apply: func(c *config) {
 		c.clock = systemClock
 	}}
 }
 
 // SemiSorted makes a new filter store one bit less per slot, at some cost in speed.
 func SemiSorted() Option {
-	return Option{name: "SemiSorted", allowed: creating, apply: func(c *config) {
+	return Option{name: "SemiSorted", allowedCalls: createCall, apply: func(c *config) {
 		c.options.flags |= C.CUCKOO_SEMI_SORTED
 	}}
 }
 
-// Unsynchronized makes a new, cloned or loaded filter faster, but a call that changes it must then
-// have it to itself. If calls overlap, the later one gives ErrBusy, or "maybe" if it is a lookup.
+// Unsynchronized makes a new, cloned or loaded filter faster, but a call that changes it then needs
+// exclusive access. If calls overlap, the later one returns ErrBusy, or true if it is a lookup.
 func Unsynchronized() Option {
-	return Option{name: "Unsynchronized", allowed: writable, apply: func(c *config) {
+	return Option{name: "Unsynchronized", allowedCalls: writableCall, apply: func(c *config) {
 		c.unsynchronized = true
 	}}
 }
 
-// SkipVerify makes Map, Remap and View check the header only. A damaged table then gives wrong
-// answers, but no crash.
+// SkipVerify makes Map, Remap and View check the header only. A corrupt table then causes wrong
+// results, but no crash.
 func SkipVerify() Option {
-	return Option{name: "SkipVerify", allowed: viewing, apply: func(c *config) {
+	return Option{name: "SkipVerify", allowedCalls: readOnlyCall, apply: func(c *config) {
 		c.options.flags |= C.CUCKOO_SKIP_VERIFY
 	}}
 }

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// PackedKeys is a batch of keys that lie side by side in one buffer, which the C library reads
+// PackedKeys is a batch of keys that are contiguous in one buffer, which the C library reads
 // without a copy. It refers to the slices that it was created from, so they must not change during
 // a call. The zero value has no keys.
 type PackedKeys struct {
@@ -112,9 +112,9 @@ func (keys PackedKeys) callWithChunk(
 	} else {
 		keys.offsets = unsafe.Add(keys.offsets, start*keys.elementSize)
 	}
-	if keys.keyCount -= start; keys.keyCount > chunkKeys {
-		keys.keyCount = chunkKeys
+	if keys.keyCount -= start; keys.keyCount > maxChunkKeyCount {
+		keys.keyCount = maxChunkKeyCount
 	}
 	shape, data, offsets := keys.getArguments()
-	return keys.keyCount, C.shim_batch(filter, op, shape, data, offsets, &b.counts[0])
+	return keys.keyCount, C.shim_apply_to_batch(filter, op, shape, data, offsets, &b.counts[0])
 }

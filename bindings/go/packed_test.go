@@ -37,7 +37,7 @@ func checkPackedCalls(t *testing.T, packed PackedKeys, keys []string) {
 	assertEqual(t, built.Equal(f), true)
 
 	assertEqual(t, must(f.AddManyPacked(packed, nil)), len(keys))
-	assertError(t, f.AddString(keys[chunkKeys]), nil)
+	assertError(t, f.AddString(keys[maxChunkKeyCount]), nil)
 	counts := f.CountManyPacked(packed, nil)
 	for i, key := range keys {
 		assertEqual(t, counts[i], f.CountString(key))
@@ -47,7 +47,7 @@ func checkPackedCalls(t *testing.T, packed PackedKeys, keys []string) {
 }
 
 func TestOffsetKeysAgreeWithSingleCalls(t *testing.T) {
-	keys := append(generateKeys("k", 2*chunkKeys), "")
+	keys := append(generateKeys("k", 2*maxChunkKeyCount), "")
 	checkPackedCalls(t, packWithOffsets[int](keys), keys)
 	checkPackedCalls(t, packWithOffsets[int32](keys), keys)
 	checkPackedCalls(t, packWithOffsets[uint32](keys), keys)
@@ -56,7 +56,7 @@ func TestOffsetKeysAgreeWithSingleCalls(t *testing.T) {
 
 func TestFixedWidthKeysAgreeWithSingleCalls(t *testing.T) {
 	for _, keyWidth := range []int{5, 8, 16} {
-		keys := make([]string, 2*chunkKeys+1)
+		keys := make([]string, 2*maxChunkKeyCount+1)
 		for i := range keys {
 			keys[i] = fmt.Sprintf("%0*d", keyWidth, i)
 		}
@@ -110,7 +110,7 @@ func TestCountManyAgreesWithCount(t *testing.T) {
 	f, counts := newSaturatedFilter(t, 100, "key"), make([]int, 3)
 	must(f.AddManyUint64s([]uint64{7, 9, 7}, nil))
 	assertEqual(t, fmt.Sprint(f.CountManyUint64s([]uint64{7, 8, 9}, nil)), "[2 0 1]")
-	assertEqual(t, fmt.Sprint(f.CountMany([][]byte{nil, littleEndian(7)}, nil)), "[0 2]")
+	assertEqual(t, fmt.Sprint(f.CountMany([][]byte{nil, encodeLittleEndian(7)}, nil)), "[0 2]")
 	assertEqual(t, len(f.CountManyStrings([]string{"absent", "key"}, counts)), 2)
 	assertEqual(t, *(*[3]int)(counts), [3]int{0, f.CountString("key"), 0})
 	f.Close()

@@ -15,11 +15,11 @@ import "C"
 //
 // Concurrent Remap calls on one Filter run one at a time, so an older file never replaces a newer one.
 func (f *Filter) Remap(path string, options ...Option) error {
-	c, err := configure(viewing, options)
+	c, err := applyOptions(readOnlyCall, options)
 	if err != nil {
 		return err
 	}
-	name, err := cPath(path)
+	cPath, err := toCPath(path)
 	if err != nil {
 		return err
 	}
@@ -28,14 +28,14 @@ func (f *Filter) Remap(path string, options ...Option) error {
 	}
 	f.remapMutex.Lock()
 	defer f.remapMutex.Unlock()
-	return f.replaceContents(c, func(flags C.uint64_t) (C.outcome, error) {
-		return C.shim_map(name, flags), nil
+	return f.replaceContents(c, func(flags C.uint64_t) (C.call_result, error) {
+		return C.shim_map(cPath, flags), nil
 	})
 }
 
 // replaceContents gives f the C filter that open creates, in one step. The new filter keeps f's
 // clock unless c selects one, and stays unsynchronized unless c is read-only.
-func (f *Filter) replaceContents(c config, open func(flags C.uint64_t) (C.outcome, error)) error {
+func (f *Filter) replaceContents(c config, open func(flags C.uint64_t) (C.call_result, error)) error {
 	if f == nil {
 		return ErrClosed
 	}
@@ -47,7 +47,7 @@ func (f *Filter) replaceContents(c config, open func(flags C.uint64_t) (C.outcom
 		c.unsynchronized = old.unsynchronized && !c.readOnly
 		c.inheritClock(old)
 	}
-	result, err := open(c.flags())
+	result, err := open(c.getFlags())
 	if err != nil {
 		return err
 	}

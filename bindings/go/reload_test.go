@@ -62,7 +62,7 @@ func TestFailedRemapLeavesTheOldMapping(t *testing.T) {
 
 	// SkipVerify must not carry over to Remap.
 	f := mapFile(t, path, SkipVerify())
-	for _, failure := range []struct{ actual, expected error }{
+	for _, testCase := range []struct{ actual, expected error }{
 		{f.Remap(path + ".missing"), fs.ErrNotExist},
 		{f.Remap(t.TempDir()), ErrIO},
 		{f.Remap(writeNewFile(t, nil)), ErrCorrupt},
@@ -71,7 +71,7 @@ func TestFailedRemapLeavesTheOldMapping(t *testing.T) {
 		{f.Remap(path + "\x00"), ErrInvalidArgument},
 		{f.Remap(path, Unsynchronized()), ErrInvalidArgument},
 	} {
-		assertError(t, failure.actual, failure.expected)
+		assertError(t, testCase.actual, testCase.expected)
 	}
 	assertEqual(t, f.Equal(source), true)
 	assertEqual(t, must(f.Stats()).ReadOnly, true)

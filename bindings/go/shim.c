@@ -11,7 +11,7 @@
 
 #include "_cgo_export.h"
 
-uintptr_t shim_thread(void) {
+uintptr_t shim_get_thread_id(void) {
 #ifdef _WIN32
     return GetCurrentThreadId();
 #else
@@ -19,23 +19,23 @@ uintptr_t shim_thread(void) {
 #endif
 }
 
-static outcome collect(cuckoo_status status) {
-    outcome result = {.status = status, .error_number = errno};
+static call_result capture_result(cuckoo_status status) {
+    call_result result = {.status = status, .error_number = errno};
     if (status != CUCKOO_OK) {
         snprintf(result.message, sizeof result.message, "%s", cuckoo_last_error());
     }
     return result;
 }
 
-static outcome collect_made(cuckoo_status status, cuckoo_filter *const *made) {
-    outcome result = collect(status);
-    result.made = *made;
+static call_result capture_filter_result(cuckoo_status status, cuckoo_filter *const *filter) {
+    call_result result = capture_result(status);
+    result.filter = *filter;
     return result;
 }
 
-outcome shim_new(cuckoo_options options) {
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_new_with_options(&options, &made), &made);
+call_result shim_new(cuckoo_options options) {
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_new_with_options(&options, &filter), &filter);
 }
 
 static cuckoo_batch describe_batch(batch_shape shape, const char *data, const char *offsets) {
@@ -48,97 +48,97 @@ static cuckoo_batch describe_batch(batch_shape shape, const char *data, const ch
                           .key_width = shape.key_width};
 }
 
-outcome shim_from_batch(cuckoo_options options, batch_shape shape, const char *data,
-                        const char *offsets) {
+call_result shim_from_batch(cuckoo_options options, batch_shape shape, const char *data,
+                            const char *offsets) {
     const cuckoo_batch batch = describe_batch(shape, data, offsets);
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_from_batch(&options, &batch, &made), &made);
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_from_batch(&options, &batch, &filter), &filter);
 }
 
-outcome shim_clone(const cuckoo_filter *f, uint64_t flags) {
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_clone(f, flags, &made), &made);
+call_result shim_clone(const cuckoo_filter *f, uint64_t flags) {
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_clone(f, flags, &filter), &filter);
 }
 
-outcome shim_new_like(const cuckoo_filter *f, uint64_t flags) {
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_new_like(f, flags, &made), &made);
+call_result shim_new_like(const cuckoo_filter *f, uint64_t flags) {
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_new_like(f, flags, &filter), &filter);
 }
 
-outcome shim_merge_many(cuckoo_filter *into, const cuckoo_filter *const *sources,
-                        size_t source_count, uint64_t flags) {
-    return collect(cuckoo_merge_many(into, sources, source_count, flags));
+call_result shim_merge_many(cuckoo_filter *target, const cuckoo_filter *const *sources,
+                            size_t source_count, uint64_t flags) {
+    return capture_result(cuckoo_merge_many(target, sources, source_count, flags));
 }
 
-outcome shim_shrink_to_fit(cuckoo_filter *f) {
-    return collect(cuckoo_shrink_to_fit(f));
+call_result shim_shrink_to_fit(cuckoo_filter *f) {
+    return capture_result(cuckoo_shrink_to_fit(f));
 }
 
-outcome shim_set_time(cuckoo_filter *f, uint64_t unix_ms) {
-    return collect(cuckoo_set_time(f, unix_ms));
+call_result shim_set_time(cuckoo_filter *f, uint64_t unix_ms) {
+    return capture_result(cuckoo_set_time(f, unix_ms));
 }
 
-outcome shim_sweep_expired(cuckoo_filter *f) {
-    return collect(cuckoo_sweep_expired(f));
+call_result shim_sweep_expired(cuckoo_filter *f) {
+    return capture_result(cuckoo_sweep_expired(f));
 }
 
-outcome shim_serialize(const cuckoo_filter *f, char *buf, size_t len) {
+call_result shim_serialize(const cuckoo_filter *f, char *buf, size_t len) {
     size_t size = 0;
-    outcome result = collect(cuckoo_serialize(f, buf, len, &size));
+    call_result result = capture_result(cuckoo_serialize(f, buf, len, &size));
     result.size = size;
     return result;
 }
 
-outcome shim_deserialize(const char *buf, size_t len, uint64_t flags) {
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_deserialize(buf, len, flags, &made), &made);
+call_result shim_deserialize(const char *buf, size_t len, uint64_t flags) {
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_deserialize(buf, len, flags, &filter), &filter);
 }
 
-outcome shim_view(const char *buf, size_t len, uint64_t flags) {
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_view(buf, len, flags, &made), &made);
+call_result shim_view(const char *buf, size_t len, uint64_t flags) {
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_view(buf, len, flags, &filter), &filter);
 }
 
-outcome shim_save(const cuckoo_filter *f, const char *path) {
-    return collect(cuckoo_save(f, path));
+call_result shim_save(const cuckoo_filter *f, const char *path) {
+    return capture_result(cuckoo_save(f, path));
 }
 
-outcome shim_load(const char *path, uint64_t flags) {
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_load(path, flags, &made), &made);
+call_result shim_load(const char *path, uint64_t flags) {
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_load(path, flags, &filter), &filter);
 }
 
-outcome shim_map(const char *path, uint64_t flags) {
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_map(path, flags, &made), &made);
+call_result shim_map(const char *path, uint64_t flags) {
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_map(path, flags, &filter), &filter);
 }
 
-static int write_piece(void *stream, const void *data, size_t len) {
-    return cuckooMovePiece((uintptr_t)stream, (char *)data, len);
+static int write_chunk(void *stream, const void *data, size_t len) {
+    return cuckooTransferChunk((uintptr_t)stream, (char *)data, len);
 }
 
-static int read_piece(void *stream, void *data, size_t len) {
-    return cuckooMovePiece((uintptr_t)stream, data, len);
+static int read_chunk(void *stream, void *data, size_t len) {
+    return cuckooTransferChunk((uintptr_t)stream, data, len);
 }
 
-outcome shim_write(const cuckoo_filter *f, uintptr_t stream) {
-    return collect(cuckoo_write(f, write_piece, (void *)stream));
+call_result shim_write(const cuckoo_filter *f, uintptr_t stream) {
+    return capture_result(cuckoo_write(f, write_chunk, (void *)stream));
 }
 
-outcome shim_read(uintptr_t stream, uint64_t flags) {
-    cuckoo_filter *made = NULL;
-    return collect_made(cuckoo_read(read_piece, (void *)stream, flags, &made), &made);
+call_result shim_read(uintptr_t stream, uint64_t flags) {
+    cuckoo_filter *filter = NULL;
+    return capture_filter_result(cuckoo_read(read_chunk, (void *)stream, flags, &filter), &filter);
 }
 
-outcome shim_add_with_ttl(address filter, operation op, const char *key, size_t len,
-                          uint64_t ttl_ms) {
+call_result shim_add_with_ttl(address filter, operation op, const char *key, size_t len,
+                              uint64_t ttl_ms) {
     cuckoo_filter *f = (cuckoo_filter *)filter;
-    return collect(op == OP_ADD ? cuckoo_add_with_ttl(f, key, len, ttl_ms)
-                                : cuckoo_add_if_absent_with_ttl(f, key, len, ttl_ms));
+    return capture_result(op == OP_ADD ? cuckoo_add_with_ttl(f, key, len, ttl_ms)
+                                       : cuckoo_add_if_absent_with_ttl(f, key, len, ttl_ms));
 }
 
-cuckoo_status shim_batch(address filter, operation op, batch_shape shape, const char *data,
-                         const char *offsets, uint32_t *results) {
+cuckoo_status shim_apply_to_batch(address filter, operation op, batch_shape shape, const char *data,
+                                  const char *offsets, uint32_t *results) {
     cuckoo_filter *f = (cuckoo_filter *)filter;
     const cuckoo_batch batch = describe_batch(shape, data, offsets);
     switch (op) {

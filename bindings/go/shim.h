@@ -1,4 +1,4 @@
-/* Wrappers that shape the C API for cgo. Bytes arrive as `char *`, because cgo checks every
+/* Wrappers that adapt the C API for cgo. Bytes arrive as `char *`, because cgo checks every
  * `void *` argument at run time. */
 #ifndef CUCKOO_GO_SHIM_H
 #define CUCKOO_GO_SHIM_H
@@ -10,15 +10,15 @@
 #error "This package needs cuckoo 1.1 or later: run make install in the cuckoo source tree."
 #endif
 
-/* A goroutine can change threads between two cgo calls, so the call that fails also collects the
+/* A goroutine can change threads between two cgo calls, so the call that fails also captures the
  * thread's errno and message. */
 typedef struct {
     cuckoo_status status;
     int error_number;
-    cuckoo_filter *made;
+    cuckoo_filter *filter;
     size_t size;
     char message[512];
-} outcome;
+} call_result;
 
 /* The fields of a cuckoo_batch that are not pointers. cgo would check a struct that had pointers.
  */
@@ -26,24 +26,24 @@ typedef struct {
     size_t layout, key_count, data_len, key_width;
 } batch_shape;
 
-outcome shim_new(cuckoo_options options);
-outcome shim_from_batch(cuckoo_options options, batch_shape shape, const char *data,
-                        const char *offsets);
-outcome shim_clone(const cuckoo_filter *f, uint64_t flags);
-outcome shim_new_like(const cuckoo_filter *f, uint64_t flags);
-outcome shim_merge_many(cuckoo_filter *into, const cuckoo_filter *const *sources,
-                        size_t source_count, uint64_t flags);
-outcome shim_shrink_to_fit(cuckoo_filter *f);
-outcome shim_set_time(cuckoo_filter *f, uint64_t unix_ms);
-outcome shim_sweep_expired(cuckoo_filter *f);
-outcome shim_serialize(const cuckoo_filter *f, char *buf, size_t len);
-outcome shim_deserialize(const char *buf, size_t len, uint64_t flags);
-outcome shim_view(const char *buf, size_t len, uint64_t flags);
-outcome shim_save(const cuckoo_filter *f, const char *path);
-outcome shim_load(const char *path, uint64_t flags);
-outcome shim_map(const char *path, uint64_t flags);
-outcome shim_write(const cuckoo_filter *f, uintptr_t stream);
-outcome shim_read(uintptr_t stream, uint64_t flags);
+call_result shim_new(cuckoo_options options);
+call_result shim_from_batch(cuckoo_options options, batch_shape shape, const char *data,
+                            const char *offsets);
+call_result shim_clone(const cuckoo_filter *f, uint64_t flags);
+call_result shim_new_like(const cuckoo_filter *f, uint64_t flags);
+call_result shim_merge_many(cuckoo_filter *target, const cuckoo_filter *const *sources,
+                            size_t source_count, uint64_t flags);
+call_result shim_shrink_to_fit(cuckoo_filter *f);
+call_result shim_set_time(cuckoo_filter *f, uint64_t unix_ms);
+call_result shim_sweep_expired(cuckoo_filter *f);
+call_result shim_serialize(const cuckoo_filter *f, char *buf, size_t len);
+call_result shim_deserialize(const char *buf, size_t len, uint64_t flags);
+call_result shim_view(const char *buf, size_t len, uint64_t flags);
+call_result shim_save(const cuckoo_filter *f, const char *path);
+call_result shim_load(const char *path, uint64_t flags);
+call_result shim_map(const char *path, uint64_t flags);
+call_result shim_write(const cuckoo_filter *f, uintptr_t stream);
+call_result shim_read(uintptr_t stream, uint64_t flags);
 
 /* Returns NULL if and only if the allocation fails. Use it instead of cgo's C.malloc, C.CString and
  * C.CBytes, which abort the process in that case. */
@@ -52,7 +52,7 @@ static inline void *shim_allocate(size_t size) {
 }
 
 /* Returns a nonzero identifier of the calling thread. */
-uintptr_t shim_thread(void);
+uintptr_t shim_get_thread_id(void);
 
 typedef enum {
     OP_CONTAINS,
@@ -60,12 +60,12 @@ typedef enum {
     OP_ADD,
     OP_ADD_IF_ABSENT,
     OP_REMOVE,
-    /* Only shim_key takes these. They use its integer parameter instead of key and len. */
+    /* Only shim_apply_to_key takes these. They use its integer parameter instead of key and len. */
     OP_ADD_INTEGER,
     OP_REMOVE_INTEGER
 } operation;
 
-/* A cuckoo_filter pointer, for the calls that must be quick. cgo would check the pointer itself
+/* A cuckoo_filter pointer, for the calls on the fast path. cgo would check the pointer itself
  * at run time, and Go 1.19 allocates to do so. */
 typedef uintptr_t address;
 
@@ -80,8 +80,8 @@ static inline bool shim_contains(address filter, const char *key, size_t len) {
 }
 
 /* Returns the count for OP_COUNT, and otherwise a status. op is not OP_CONTAINS. */
-static inline uint32_t shim_key(address filter, operation op, const char *key, size_t len,
-                                uint64_t integer) {
+static inline uint32_t shim_apply_to_key(address filter, operation op, const char *key, size_t len,
+                                         uint64_t integer) {
     cuckoo_filter *f = (cuckoo_filter *)filter;
     switch (op) {
     case OP_COUNT:
@@ -100,10 +100,11 @@ static inline uint32_t shim_key(address filter, operation op, const char *key, s
 }
 
 /* op is OP_ADD or OP_ADD_IF_ABSENT. */
-outcome shim_add_with_ttl(address f, operation op, const char *key, size_t len, uint64_t ttl_ms);
+call_result shim_add_with_ttl(address f, operation op, const char *key, size_t len,
+                              uint64_t ttl_ms);
 
 /* For each key, results receives a uint32_t if op is OP_COUNT, and otherwise a bool. */
-cuckoo_status shim_batch(address f, operation op, batch_shape shape, const char *data,
-                         const char *offsets, uint32_t *results);
+cuckoo_status shim_apply_to_batch(address f, operation op, batch_shape shape, const char *data,
+                                  const char *offsets, uint32_t *results);
 
 #endif

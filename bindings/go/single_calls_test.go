@@ -26,7 +26,7 @@ func runWithEachFilterKind(t *testing.T, test func(t *testing.T, openFilter func
 
 // countMatches looks up key as an integer, a slice and a string, and counts the true results.
 func countMatches(f *Filter, key uint64) int {
-	bytes := littleEndian(key)
+	bytes := encodeLittleEndian(key)
 	return countTrue([]bool{f.ContainsUint64(key), f.Contains(bytes), f.ContainsString(string(bytes))})
 }
 
@@ -68,7 +68,7 @@ func TestCloseDuringSingleCalls(t *testing.T) {
 					}
 					err := f.AddUint64(absentKey)
 					if err == nil {
-						_, err = f.Remove(littleEndian(absentKey))
+						_, err = f.Remove(encodeLittleEndian(absentKey))
 					}
 					if err != nil && err != ErrClosed && err != ErrBusy && err != ErrReadOnly {
 						t.Error(err)
@@ -126,7 +126,7 @@ func TestSingleCallsOnUnsynchronizedFilterExcludeEachOther(t *testing.T) {
 	assertEqual(t, f.Len(), 20000)
 }
 
-func TestSingleChangesFromTheWriterOfWriteToGiveErrBusy(t *testing.T) {
+func TestReentrantWritesDuringWriteToReturnErrBusy(t *testing.T) {
 	f := newFilter(t, 100)
 	runDuringWriteTo(f, func() {
 		assertError(t, f.AddUint64(presentKey), ErrBusy)
@@ -153,9 +153,9 @@ func TestStackKeysSurviveStackGrowth(t *testing.T) {
 	defer f.Close()
 	assertError(t, f.AddUint64(presentKey), nil)
 	for name, call := range map[string]func() bool{
-		"Contains":   func() bool { return f.Contains(littleEndian(presentKey)) },
+		"Contains":   func() bool { return f.Contains(encodeLittleEndian(presentKey)) },
 		"Count":      func() bool { return f.CountUint64(presentKey) == 1 },
-		"Add":        func() bool { return f.Add(littleEndian(presentKey)) == nil },
+		"Add":        func() bool { return f.Add(encodeLittleEndian(presentKey)) == nil },
 		"AddWithTTL": func() bool { return f.AddWithTTLUint64(presentKey, time.Hour) == nil },
 	} {
 		for depth := 0; depth < 500; depth++ {

@@ -19,7 +19,7 @@ type writerFunc func([]byte) (int, error)
 
 func (w writerFunc) Write(data []byte) (int, error) { return w(data) }
 
-func TestEveryFormHoldsTheSameBytes(t *testing.T) {
+func TestEverySerializationMethodProducesTheSameBytes(t *testing.T) {
 	f, path := newFilledFilter(t, generateKeys("k", 50000)), filepath.Join(t.TempDir(), "größe")
 	data := must(f.MarshalBinary())
 	assertEqual(t, len(data), f.SerializedSize())
@@ -33,8 +33,8 @@ func TestEveryFormHoldsTheSameBytes(t *testing.T) {
 	assertEqual(t, must(read.ReadFrom(iotest.HalfReader(&streamed))), int64(len(data)))
 	assertEqual(t, streamed.String(), "rest")
 	assertError(t, unmarshaled.UnmarshalBinary(data), nil)
-	for _, same := range []*Filter{&read, &unmarshaled, must(Load(path)), must(Map(path))} {
-		assertEqual(t, same.Equal(f), true)
+	for _, actual := range []*Filter{&read, &unmarshaled, must(Load(path)), must(Map(path))} {
+		assertEqual(t, actual.Equal(f), true)
 	}
 }
 
@@ -74,16 +74,16 @@ func TestMissingFiles(t *testing.T) {
 	}
 }
 
-func TestBadInputLeavesTheOldContents(t *testing.T) {
+func TestInvalidInputLeavesTheOldContents(t *testing.T) {
 	keys := generateKeys("k", 100)
 	f := newFilledFilter(t, keys)
 	data := must(newFilter(t, 1000).MarshalBinary())
 	damaged := append([]byte(nil), data...)
 	damaged[len(data)/2] ^= 1
-	for _, bad := range [][]byte{nil, data[:10], data[:len(data)-1], damaged} {
-		assertError(t, f.UnmarshalBinary(bad), ErrCorrupt)
-		assertError(t, getError(f.ReadFrom(bytes.NewReader(bad))), ErrCorrupt)
-		assertError(t, getError(View(bad)), ErrCorrupt)
+	for _, invalidData := range [][]byte{nil, data[:10], data[:len(data)-1], damaged} {
+		assertError(t, f.UnmarshalBinary(invalidData), ErrCorrupt)
+		assertError(t, getError(f.ReadFrom(bytes.NewReader(invalidData))), ErrCorrupt)
+		assertError(t, getError(View(invalidData)), ErrCorrupt)
 	}
 	assertError(t, getError(View(damaged, SkipVerify())), nil)
 	assertError(t, f.UnmarshalBinary(append(data, 0)), ErrCorrupt)
@@ -94,16 +94,16 @@ func TestBadInputLeavesTheOldContents(t *testing.T) {
 }
 
 func TestAWriterThatFailsLeavesTheFilterUsable(t *testing.T) {
-	f, broken := newFilter(t, 100), errors.New("broken")
+	f, writeErr := newFilter(t, 100), errors.New("broken")
 	writeTo := func(w writerFunc) error { return getError(f.WriteTo(w)) }
-	assertError(t, writeTo(func([]byte) (int, error) { return 0, broken }), broken)
+	assertError(t, writeTo(func([]byte) (int, error) { return 0, writeErr }), writeErr)
 	assertError(t, writeTo(func([]byte) (int, error) { return 1, nil }), io.ErrShortWrite)
 
-	for expected, leave := range map[any]func(){"boom": func() { panic("boom") }, nil: runtime.Goexit} {
-		leave, recovered := leave, make(chan any)
+	for expected, abort := range map[any]func(){"boom": func() { panic("boom") }, nil: runtime.Goexit} {
+		abort, recovered := abort, make(chan any)
 		go func() {
 			defer func() { recovered <- recover() }()
-			_ = writeTo(func([]byte) (int, error) { leave(); return 0, nil })
+			_ = writeTo(func([]byte) (int, error) { abort(); return 0, nil })
 		}()
 		if actual := <-recovered; actual != expected {
 			t.Fatalf("recovered %v, expected %v", actual, expected)

@@ -9,20 +9,20 @@ import (
 	"unsafe"
 )
 
-// WriteTo streams the bytes that Save would write. Lookups go on meanwhile, but writers wait, so
-// for a slow peer write a Clone. If w itself changes, stores or clones f, that call gives ErrBusy.
+// WriteTo streams the bytes that Save would write. Lookups continue, but writers block, so
+// for a slow peer write a Clone. If w itself changes, stores or clones f, that call returns ErrBusy.
 func (f *Filter) WriteTo(w io.Writer) (int64, error) {
 	if w == nil {
 		return 0, newInvalidArgumentError("the writer is nil")
 	}
-	var written int64
+	var writtenCount int64
 	err := f.runStoreCall(func(h *handle) error {
-		call := func(stream C.uintptr_t) C.outcome { return C.shim_write(h.ptr, stream) }
-		result, err := runStream(call, func(piece, spare []byte) error {
-			copy(spare, piece)
-			n, err := w.Write(spare)
-			written += int64(n)
-			if err == nil && n < len(spare) {
+		call := func(stream C.uintptr_t) C.call_result { return C.shim_write(h.ptr, stream) }
+		result, err := runStream(call, func(chunk, scratch []byte) error {
+			copy(scratch, chunk)
+			n, err := w.Write(scratch)
+			writtenCount += int64(n)
+			if err == nil && n < len(scratch) {
 				return io.ErrShortWrite
 			}
 			return err
@@ -30,9 +30,9 @@ func (f *Filter) WriteTo(w io.Writer) (int64, error) {
 		if err != nil {
 			return err
 		}
-		return outcomeError(result)
+		return convertResult(result)
 	})
-	return written, err
+	return writtenCount, err
 }
 
 // ReadFrom reads one filter, and no byte more, and then replaces f's contents in one step. Until
@@ -42,20 +42,20 @@ func (f *Filter) WriteTo(w io.Writer) (int64, error) {
 // The new contents are always a private, writable copy. A mapped or viewed f therefore stops being
 // read-only, and no longer shares memory with other processes. Use Remap to stay mapped.
 //
-// Input that ends early gives ErrCorrupt. That error also matches io.EOF if there was no input at
+// Truncated input returns ErrCorrupt. That error also matches io.EOF if there was no input at
 // all, and else io.ErrUnexpectedEOF.
 func (f *Filter) ReadFrom(r io.Reader) (int64, error) {
 	if r == nil {
 		return 0, newInvalidArgumentError("the reader is nil")
 	}
-	var read int64
-	err := f.replaceContents(config{}, func(flags C.uint64_t) (C.outcome, error) {
-		call := func(stream C.uintptr_t) C.outcome { return C.shim_read(stream, flags) }
-		return runStream(call, func(piece, spare []byte) error {
-			n, err := io.ReadFull(r, spare)
-			read += int64(copy(piece, spare[:n]))
+	var readCount int64
+	err := f.replaceContents(config{}, func(flags C.uint64_t) (C.call_result, error) {
+		call := func(stream C.uintptr_t) C.call_result { return C.shim_read(stream, flags) }
+		return runStream(call, func(chunk, scratch []byte) error {
+			n, err := io.ReadFull(r, scratch)
+			readCount += int64(copy(chunk, scratch[:n]))
 			switch {
-			case err == io.EOF && read == 0:
+			case err == io.EOF && readCount == 0:
 				return newCorruptError("the input is empty", io.EOF)
 			case err == io.EOF || err == io.ErrUnexpectedEOF:
 				return newCorruptError("the input ends before the filter does", io.ErrUnexpectedEOF)
@@ -63,53 +63,53 @@ func (f *Filter) ReadFrom(r io.Reader) (int64, error) {
 			return err
 		})
 	})
-	return read, err
+	return readCount, err
 }
 
-// A stream carries pieces of C memory from the library's callback to the caller's goroutine.
+// A stream carries chunks of C memory from the library's callback to the caller's goroutine.
 type stream struct {
-	pieces chan []byte
-	// moved gets a value for each piece that was moved, and is closed to fail the call.
-	moved chan struct{}
+	chunks chan []byte
+	// acknowledgements receives a value per transferred chunk, and is closed to abort the call.
+	acknowledgements chan struct{}
 }
 
-// runStream makes the C call on a goroutine of its own, and moves each piece on this one. A panic
-// or runtime.Goexit in the caller's code thus never unwinds through the library. move gets spare Go
-// memory of the piece's size, because a reader or writer that kept C memory could crash.
+// runStream makes the C call on a new goroutine, and transfers each chunk on this one. A panic or
+// runtime.Goexit in the caller's code thus never unwinds through the library. transfer receives a Go
+// scratch buffer of the chunk's size, because a reader or writer that retained C memory could crash.
 func runStream(
-	call func(C.uintptr_t) C.outcome, move func(piece, spare []byte) error,
-) (result C.outcome, err error) {
-	s := &stream{pieces: make(chan []byte), moved: make(chan struct{})}
+	call func(C.uintptr_t) C.call_result, transfer func(chunk, scratch []byte) error,
+) (result C.call_result, err error) {
+	s := &stream{chunks: make(chan []byte), acknowledgements: make(chan struct{})}
 	context := cgo.NewHandle(s)
-	var returned C.outcome
+	var callResult C.call_result
 	go func() {
-		returned = call(C.uintptr_t(context))
-		close(s.pieces)
+		callResult = call(C.uintptr_t(context))
+		close(s.chunks)
 	}()
 	defer func() {
-		close(s.moved)
-		for range s.pieces {
+		close(s.acknowledgements)
+		for range s.chunks {
 		}
 		context.Delete()
 	}()
-	var spare []byte
-	for piece := range s.pieces {
-		if len(spare) < len(piece) {
-			spare = make([]byte, len(piece))
+	var scratch []byte
+	for chunk := range s.chunks {
+		if len(scratch) < len(chunk) {
+			scratch = make([]byte, len(chunk))
 		}
-		if err := move(piece, spare[:len(piece)]); err != nil {
-			return C.outcome{}, err
+		if err := transfer(chunk, scratch[:len(chunk)]); err != nil {
+			return C.call_result{}, err
 		}
-		s.moved <- struct{}{}
+		s.acknowledgements <- struct{}{}
 	}
-	return returned, nil
+	return callResult, nil
 }
 
-//export cuckooMovePiece
-func cuckooMovePiece(context C.uintptr_t, data *C.char, size C.size_t) C.int {
+//export cuckooTransferChunk
+func cuckooTransferChunk(context C.uintptr_t, data *C.char, size C.size_t) C.int {
 	s := cgo.Handle(context).Value().(*stream)
-	s.pieces <- unsafe.Slice((*byte)(unsafe.Pointer(data)), size)
-	if _, ok := <-s.moved; !ok {
+	s.chunks <- unsafe.Slice((*byte)(unsafe.Pointer(data)), size)
+	if _, ok := <-s.acknowledgements; !ok {
 		return -1
 	}
 	return 0

@@ -29,7 +29,7 @@ func assertError(t *testing.T, actual, expected error) {
 
 func getError[T any](_ T, err error) error { return err }
 
-// newFilter makes a seeded filter so exact that the tests meet no false positive.
+// newFilter creates a seeded filter whose rate is so low that no test has a false positive.
 func newFilter(t *testing.T, capacity int, options ...Option) *Filter {
 	f := must(New(capacity, 1e-8, append(options, WithSeed(1))...))
 	t.Cleanup(func() { f.Close() })

@@ -1,4 +1,4 @@
-/* Saves or checks filters that hold the golden keys. See ../README.md. */
+/* Saves or checks filters that contain the golden keys. See ../README.md. */
 #include <cuckoo.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,9 +20,9 @@ static uint32_t get_copy_count(size_t key_index) {
     return key_index == 0 ? 70000 : 1 + key_index % 5;
 }
 
-static void require(bool holds, const char *path, const char *what) {
-    if (!holds) {
-        fprintf(stderr, "C: %s: %s (last error: %s)\n", path, what, cuckoo_last_error());
+static void require(bool condition, const char *path, const char *message) {
+    if (!condition) {
+        fprintf(stderr, "C: %s: %s (last error: %s)\n", path, message, cuckoo_last_error());
         exit(1);
     }
 }
@@ -30,22 +30,23 @@ static void require(bool holds, const char *path, const char *what) {
 static void read_keys(const char *path) {
     static unsigned char bytes[1 << 16];
     static char line[1 << 14];
-    size_t used = 0;
+    size_t used_size = 0;
     FILE *file = fopen(path, "r");
     require(file != NULL, path, "cannot be opened");
     for (size_t i = 0; i < KEY_COUNT; i++) {
         require(fgets(line, sizeof line, file) != NULL, path, "has too few keys");
         size_t len = strcspn(line, "\n") / 2 - 1;
-        require(len <= sizeof bytes - used, path, "has too many bytes");
-        keys[i] = (cuckoo_key){bytes + used, len};
+        require(len <= sizeof bytes - used_size, path, "has too many bytes");
+        keys[i] = (cuckoo_key){bytes + used_size, len};
         for (size_t j = 0; j < len; j++) {
-            require(sscanf(line + 2 + 2 * j, "%2hhx", &bytes[used++]) == 1, path, "is not hex");
+            require(sscanf(line + 2 + 2 * j, "%2hhx", &bytes[used_size++]) == 1, path,
+                    "is not hex");
         }
     }
     fclose(file);
 }
 
-static cuckoo_status add(cuckoo_filter *f, cuckoo_key key) {
+static cuckoo_status add_key(cuckoo_filter *f, cuckoo_key key) {
     if (key.len != 8) {
         return cuckoo_add(f, key.data, key.len);
     }
@@ -56,40 +57,43 @@ static cuckoo_status add(cuckoo_filter *f, cuckoo_key key) {
     return cuckoo_add_u64(f, integer);
 }
 
-static void fill(cuckoo_filter *f, const char *path) {
+static void fill_filter(cuckoo_filter *f, const char *path) {
     for (size_t i = 0; i < KEY_COUNT; i++) {
         for (uint32_t copy = 0; copy < get_copy_count(i); copy++) {
-            require(add(f, keys[i]) == CUCKOO_OK, path, "a key was refused");
+            require(add_key(f, keys[i]) == CUCKOO_OK, path, "a key was rejected");
         }
     }
 }
 
-static void save(const char *path) {
+static void save_filter(const char *path) {
     cuckoo_options options = {.struct_size = sizeof options, .capacity = KEY_COUNT, .seed = SEED};
     cuckoo_filter *f = NULL;
-    require(cuckoo_new_with_options(&options, &f) == CUCKOO_OK, path, "no filter");
-    fill(f, path);
-    require(cuckoo_set_user_data(f, USER_DATA) == CUCKOO_OK, path, "no user data");
+    require(cuckoo_new_with_options(&options, &f) == CUCKOO_OK, path,
+            "cuckoo_new_with_options failed");
+    fill_filter(f, path);
+    require(cuckoo_set_user_data(f, USER_DATA) == CUCKOO_OK, path, "setting the user data failed");
     require(cuckoo_save(f, path) == CUCKOO_OK, path, "cannot be saved");
     cuckoo_free(f);
 }
 
-static void check(const char *path) {
+static void check_filter(const char *path) {
     cuckoo_filter *loaded = NULL, *mapped = NULL, *rebuilt = NULL;
     require(cuckoo_load(path, 0, &loaded) == CUCKOO_OK, path, "cannot be loaded");
     require(cuckoo_map(path, 0, &mapped) == CUCKOO_OK, path, "cannot be mapped");
     bool found[KEY_COUNT];
-    require(cuckoo_contains_many(mapped, keys, KEY_COUNT, found) == CUCKOO_OK, path, "no batch");
+    require(cuckoo_contains_many(mapped, keys, KEY_COUNT, found) == CUCKOO_OK, path,
+            "cuckoo_contains_many failed");
     for (size_t i = 0; i < KEY_COUNT; i++) {
-        require(found[i] && cuckoo_contains(loaded, keys[i].data, keys[i].len), path, "lost a key");
+        require(found[i] && cuckoo_contains(loaded, keys[i].data, keys[i].len), path,
+                "has a false negative");
     }
     cuckoo_stats stats = {.struct_size = sizeof stats};
-    require(cuckoo_get_stats(loaded, &stats) == CUCKOO_OK, path, "no stats");
+    require(cuckoo_get_stats(loaded, &stats) == CUCKOO_OK, path, "cuckoo_get_stats failed");
     require(stats.seed == SEED && stats.user_data == expected_user_data, path,
             "has the wrong header");
-    require(cuckoo_new_like(loaded, 0, &rebuilt) == CUCKOO_OK, path, "no filter like it");
-    fill(rebuilt, path);
-    require(cuckoo_equals(rebuilt, loaded), path, "holds other keys");
+    require(cuckoo_new_like(loaded, 0, &rebuilt) == CUCKOO_OK, path, "cuckoo_new_like failed");
+    fill_filter(rebuilt, path);
+    require(cuckoo_equals(rebuilt, loaded), path, "differs from the rebuilt filter");
     for (size_t i = 0; i < KEY_COUNT; i++) {
         uint32_t expected = cuckoo_count(rebuilt, keys[i].data, keys[i].len);
         require(expected >= get_copy_count(i) &&
@@ -113,7 +117,7 @@ static void set_tick(cuckoo_filter *f, size_t tick, const char *path) {
 static void fill_expiring(cuckoo_filter *f, const char *path) {
     for (size_t i = 0; i < KEY_COUNT; i++) {
         set_tick(f, i / KEYS_PER_TICK, path);
-        require(add(f, keys[i]) == CUCKOO_OK, path, "a key was refused");
+        require(add_key(f, keys[i]) == CUCKOO_OK, path, "a key was rejected");
     }
     set_tick(f, SAVE_TICK, path);
 }
@@ -125,7 +129,8 @@ static void save_expiring(const char *path) {
                               .flags = CUCKOO_MANUAL_CLOCK,
                               .ttl_ms = TTL_MS};
     cuckoo_filter *f = NULL;
-    require(cuckoo_new_with_options(&options, &f) == CUCKOO_OK, path, "no filter");
+    require(cuckoo_new_with_options(&options, &f) == CUCKOO_OK, path,
+            "cuckoo_new_with_options failed");
     fill_expiring(f, path);
     require(cuckoo_save(f, path) == CUCKOO_OK, path, "cannot be saved");
     cuckoo_free(f);
@@ -138,17 +143,17 @@ static void check_expiring(const char *path) {
     require(cuckoo_map(path, CUCKOO_MANUAL_CLOCK, &opened[1]) == CUCKOO_OK, path,
             "cannot be mapped");
     require(cuckoo_new_like(opened[0], CUCKOO_MANUAL_CLOCK, &rebuilt) == CUCKOO_OK, path,
-            "no filter like it");
+            "cuckoo_new_like failed");
     fill_expiring(rebuilt, path);
     for (size_t index = 0; index < 2; index++) {
         cuckoo_filter *f = opened[index];
         cuckoo_stats stats = {.struct_size = sizeof stats};
-        require(cuckoo_get_stats(f, &stats) == CUCKOO_OK, path, "no stats");
+        require(cuckoo_get_stats(f, &stats) == CUCKOO_OK, path, "cuckoo_get_stats failed");
         require(stats.ttl_ms == TTL_MS && stats.time_ms == get_time_ms(SAVE_TICK), path,
                 "has the wrong TTL or time");
-        require(cuckoo_equals(rebuilt, f), path, "holds other keys");
+        require(cuckoo_equals(rebuilt, f), path, "differs from the rebuilt filter");
         for (size_t i = EXPIRED_KEY_COUNT; i < KEY_COUNT; i++) {
-            require(cuckoo_contains(f, keys[i].data, keys[i].len), path, "lost a key");
+            require(cuckoo_contains(f, keys[i].data, keys[i].len), path, "has a false negative");
         }
         set_tick(f, ALL_EXPIRED_TICK, path);
         for (size_t i = 0; i < KEY_COUNT; i++) {
@@ -169,9 +174,9 @@ int main(int argc, char **argv) {
     const bool is_expiring = strstr(argv[1], "-expiring") != NULL;
     for (int i = 3; i < argc; i++) {
         if (strncmp(argv[1], "save", 4) == 0) {
-            (is_expiring ? save_expiring : save)(argv[i]);
+            (is_expiring ? save_expiring : save_filter)(argv[i]);
         } else {
-            (is_expiring ? check_expiring : check)(argv[i]);
+            (is_expiring ? check_expiring : check_filter)(argv[i]);
         }
     }
     return 0;

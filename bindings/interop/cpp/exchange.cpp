@@ -1,4 +1,4 @@
-// Saves or checks filters that hold the golden keys. See ../README.md.
+// Saves or checks filters that contain the golden keys. See ../README.md.
 #include <cuckoo.hpp>
 
 #include <algorithm>
@@ -17,9 +17,9 @@ std::size_t get_copy_count(std::size_t key_index) {
     return key_index == 0 ? 70000 : 1 + key_index % 5;
 }
 
-void require(bool holds, const std::string &what) {
-    if (!holds)
-        throw std::runtime_error(what);
+void require(bool condition, const std::string &message) {
+    if (!condition)
+        throw std::runtime_error(message);
 }
 
 Keys read_keys(const char *path) {
@@ -30,11 +30,11 @@ Keys read_keys(const char *path) {
         for (std::size_t i = 2; i < line.size(); i += 2)
             key += static_cast<char>(std::stoi(line.substr(i, 2), nullptr, 16));
     }
-    require(!keys.empty(), "no keys");
+    require(!keys.empty(), std::string(path) + " has no keys");
     return keys;
 }
 
-cuckoo::Status add(cuckoo::Filter &filter, const std::string &key) {
+cuckoo::Status add_key(cuckoo::Filter &filter, const std::string &key) {
     if (key.size() != 8)
         return filter.add(key);
     std::uint64_t integer = 0;
@@ -43,33 +43,33 @@ cuckoo::Status add(cuckoo::Filter &filter, const std::string &key) {
     return filter.add(integer);
 }
 
-cuckoo::Filter filled(cuckoo::Filter filter, const Keys &keys) {
+cuckoo::Filter fill_filter(cuckoo::Filter filter, const Keys &keys) {
     for (std::size_t i = 0; i < keys.size(); i++)
         for (std::size_t copy = 0; copy < get_copy_count(i); copy++)
-            require(add(filter, keys[i]) == cuckoo::Status::ok, "a key was refused");
+            require(add_key(filter, keys[i]) == cuckoo::Status::ok, "a key was rejected");
     return filter;
 }
 
-void save(const std::string &path, const Keys &keys) {
+void save_filter(const std::string &path, const Keys &keys) {
     cuckoo::Options options;
     options.capacity = keys.size();
     options.seed = seed;
-    cuckoo::Filter filter = filled(cuckoo::Filter(options), keys);
-    require(filter.set_user_data(user_data) == cuckoo::Status::ok, "no user data");
+    cuckoo::Filter filter = fill_filter(cuckoo::Filter(options), keys);
+    require(filter.set_user_data(user_data) == cuckoo::Status::ok, "setting the user data failed");
     filter.save(path);
 }
 
-void check(const std::string &path, const Keys &keys) {
+void check_filter(const std::string &path, const Keys &keys) {
     const auto loaded = cuckoo::Filter::load(path);
     const auto mapped = cuckoo::Filter::map(path);
     const auto contains = [&](const std::string &key) { return loaded.contains(key); };
-    require(std::all_of(keys.begin(), keys.end(), contains), path + " lost a key");
+    require(std::all_of(keys.begin(), keys.end(), contains), path + " has a false negative");
     require(mapped.contains_many(keys) == std::vector<bool>(keys.size(), true),
-            path + " lost a key in a batch");
+            path + " has a false negative in a batch");
     require(loaded.stats().seed == seed && loaded.stats().user_data == user_data,
             path + " has the wrong header");
-    const auto rebuilt = filled(loaded.new_like(), keys);
-    require(rebuilt == loaded, path + " holds other keys");
+    const auto rebuilt = fill_filter(loaded.new_like(), keys);
+    require(rebuilt == loaded, path + " differs from the rebuilt filter");
     for (std::size_t i = 0; i < keys.size(); i++) {
         const std::uint32_t expected = rebuilt.count(keys[i]);
         require(expected >= get_copy_count(i) && loaded.count(keys[i]) == expected &&
@@ -94,7 +94,7 @@ void set_tick(cuckoo::Filter &filter, std::size_t tick) {
 cuckoo::Filter fill_expiring(cuckoo::Filter filter, const Keys &keys) {
     for (std::size_t i = 0; i < keys.size(); i++) {
         set_tick(filter, i / keys_per_tick);
-        require(add(filter, keys[i]) == cuckoo::Status::ok, "a key was refused");
+        require(add_key(filter, keys[i]) == cuckoo::Status::ok, "a key was rejected");
     }
     set_tick(filter, save_tick);
     return filter;
@@ -116,9 +116,10 @@ void check_expiring(const std::string &path, const Keys &keys) {
         const auto contains = [&](const std::string &key) { return filter.contains(key); };
         require(filter.ttl() == ttl && filter.time() == get_time(save_tick),
                 path + " has the wrong TTL or time");
-        require(fill_expiring(filter.new_like(), keys) == filter, path + " holds other keys");
+        require(fill_expiring(filter.new_like(), keys) == filter,
+                path + " differs from the rebuilt filter");
         require(std::all_of(keys.begin() + expired_key_count, keys.end(), contains),
-                path + " lost a key");
+                path + " has a false negative");
         set_tick(filter, all_expired_tick);
         require(std::none_of(keys.begin(), keys.end(), contains), path + " has an expired key");
     }
@@ -133,12 +134,12 @@ int main(int argc, char **argv) {
         const std::string_view command = argv[1];
         has_repeats = command.find("-repeats") != command.npos;
         const bool is_expiring = command.find("-expiring") != command.npos;
-        const auto save_file = is_expiring ? save_expiring : save;
-        const auto check_file = is_expiring ? check_expiring : check;
+        const auto save_file = is_expiring ? save_expiring : save_filter;
+        const auto check_file = is_expiring ? check_expiring : check_filter;
         for (int i = 3; i < argc; i++)
             (command.substr(0, 4) == "save" ? save_file : check_file)(argv[i], keys);
     } catch (const std::exception &error) {
-        std::cerr << "C++: " << error.what() << '\n';
+        std::cerr << "C++: " << error.message() << '\n';
         return 1;
     }
 }

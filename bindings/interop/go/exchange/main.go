@@ -1,4 +1,4 @@
-// Command exchange saves or checks filters that hold the golden keys. See ../../README.md.
+// Command exchange saves or checks filters that contain the golden keys. See ../../README.md.
 package main
 
 import (
@@ -36,32 +36,32 @@ func getCopyCount(keyIndex int) int {
 	return 1 + keyIndex%5
 }
 
-func succeed(err error) {
+func checkError(err error) {
 	if err != nil {
 		log.Fatal("Go: ", err)
 	}
 }
 
 func must[T any](value T, err error) T {
-	succeed(err)
+	checkError(err)
 	return value
 }
 
-func require(holds bool, path, what string) {
-	if !holds {
-		log.Fatalf("Go: %s: %s", path, what)
+func require(condition bool, path, message string) {
+	if !condition {
+		log.Fatalf("Go: %s: %s", path, message)
 	}
 }
 
 func addKey(f *cuckoo.Filter, key []byte) {
 	if len(key) == 8 {
-		succeed(f.AddUint64(binary.LittleEndian.Uint64(key)))
+		checkError(f.AddUint64(binary.LittleEndian.Uint64(key)))
 	} else {
-		succeed(f.AddString(string(key)))
+		checkError(f.AddString(string(key)))
 	}
 }
 
-func filled(f *cuckoo.Filter, keys [][]byte) *cuckoo.Filter {
+func fillFilter(f *cuckoo.Filter, keys [][]byte) *cuckoo.Filter {
 	for index, key := range keys {
 		for count := 0; count < getCopyCount(index); count++ {
 			addKey(f, key)
@@ -70,21 +70,21 @@ func filled(f *cuckoo.Filter, keys [][]byte) *cuckoo.Filter {
 	return f
 }
 
-func save(path string, keys [][]byte) {
-	f := filled(must(cuckoo.New(len(keys), 0, cuckoo.WithSeed(seed))), keys)
-	succeed(f.SetUserData(userData))
+func saveFilter(path string, keys [][]byte) {
+	f := fillFilter(must(cuckoo.New(len(keys), 0, cuckoo.WithSeed(seed))), keys)
+	checkError(f.SetUserData(userData))
 	writeFilter(path, f)
 }
 
 func writeFilter(path string, f *cuckoo.Filter) {
 	if strings.HasSuffix(path, ".json") {
-		succeed(os.WriteFile(path, must(json.Marshal(f)), 0o666))
+		checkError(os.WriteFile(path, must(json.Marshal(f)), 0o666))
 	} else {
-		succeed(f.Save(path))
+		checkError(f.Save(path))
 	}
 }
 
-func open(path string, options ...cuckoo.Option) []*cuckoo.Filter {
+func openFilters(path string, options ...cuckoo.Option) []*cuckoo.Filter {
 	if !strings.HasSuffix(path, ".json") {
 		return []*cuckoo.Filter{must(cuckoo.Load(path, options...)), must(cuckoo.Map(path, options...))}
 	}
@@ -93,19 +93,19 @@ func open(path string, options ...cuckoo.Option) []*cuckoo.Filter {
 		// Unmarshaling keeps the clock of its receiver.
 		f = must(cuckoo.New(1, 0, options...))
 	}
-	succeed(json.Unmarshal(must(os.ReadFile(path)), f))
+	checkError(json.Unmarshal(must(os.ReadFile(path)), f))
 	return []*cuckoo.Filter{f}
 }
 
-func check(path string, keys [][]byte) {
-	for _, f := range open(path) {
+func checkFilter(path string, keys [][]byte) {
+	for _, f := range openFilters(path) {
 		for i, found := range f.ContainsMany(keys, nil) {
-			require(found && f.Contains(keys[i]), path, "lost a key")
+			require(found && f.Contains(keys[i]), path, "has a false negative")
 		}
 		stats := must(f.Stats())
 		require(stats.Seed == seed && stats.UserData == userData, path, "has the wrong header")
-		rebuilt := filled(must(cuckoo.NewLike(f)), keys)
-		require(rebuilt.Equal(f), path, "holds other keys")
+		rebuilt := fillFilter(must(cuckoo.NewLike(f)), keys)
+		require(rebuilt.Equal(f), path, "differs from the rebuilt filter")
 		for index, key := range keys {
 			count := f.Count(key)
 			require(count >= getCopyCount(index) && count == rebuilt.Count(key), path, "has a wrong count")
@@ -115,10 +115,10 @@ func check(path string, keys [][]byte) {
 
 func fillExpiring(f *cuckoo.Filter, keys [][]byte) *cuckoo.Filter {
 	for index, key := range keys {
-		succeed(f.SetTime(getTime(index / keysPerTick)))
+		checkError(f.SetTime(getTime(index / keysPerTick)))
 		addKey(f, key)
 	}
-	succeed(f.SetTime(getTime(saveTick)))
+	checkError(f.SetTime(getTime(saveTick)))
 	return f
 }
 
@@ -128,14 +128,14 @@ func saveExpiring(path string, keys [][]byte) {
 }
 
 func checkExpiring(path string, keys [][]byte) {
-	for _, f := range open(path, cuckoo.ManualClock()) {
+	for _, f := range openFilters(path, cuckoo.ManualClock()) {
 		stats := must(f.Stats())
 		require(stats.TTL == ttl && stats.Time.Equal(getTime(saveTick)), path, "has the wrong TTL or time")
-		require(fillExpiring(must(cuckoo.NewLike(f)), keys).Equal(f), path, "holds other keys")
+		require(fillExpiring(must(cuckoo.NewLike(f)), keys).Equal(f), path, "differs from the rebuilt filter")
 		for _, key := range keys[expiredKeyCount:] {
-			require(f.Contains(key), path, "lost a key")
+			require(f.Contains(key), path, "has a false negative")
 		}
-		succeed(f.SetTime(getTime(allExpiredTick)))
+		checkError(f.SetTime(getTime(allExpiredTick)))
 		for _, key := range keys {
 			require(!f.Contains(key), path, "has an expired key")
 		}
@@ -149,7 +149,7 @@ func main() {
 	for _, line := range strings.Fields(string(must(os.ReadFile(os.Args[2])))) {
 		keys = append(keys, must(hex.DecodeString(line[2:])))
 	}
-	saveFile, checkFile := save, check
+	saveFile, checkFile := saveFilter, checkFilter
 	if strings.HasSuffix(os.Args[1], "-expiring") {
 		saveFile, checkFile = saveExpiring, checkExpiring
 	}

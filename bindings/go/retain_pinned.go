@@ -4,8 +4,8 @@ package cuckoo
 
 import "runtime"
 
-// keepForC returns the same bytes in memory that C may point to until release is called.
-func keepForC(data []byte) (kept []byte, release func(), err error) {
+// retainForC returns the same bytes in memory that C may point to until release is called.
+func retainForC(data []byte) (retained []byte, release func(), err error) {
 	pinner := new(runtime.Pinner)
 	if len(data) > 0 {
 		pinner.Pin(&data[0])

@@ -5,5 +5,5 @@ package cuckoo
 import "testing"
 
 func TestViewReportsAllocationFailure(t *testing.T) {
-	assertError(t, getError(View(makeOversizedKey(t))), ErrOutOfMemory)
+	assertError(t, getError(View(createOversizedKey(t))), ErrOutOfMemory)
 }

@@ -130,7 +130,7 @@ unsafe fn compare_calls(
         cuckoo_count_batch(actual, batch, counts.as_mut_ptr()),
         cuckoo_from_batch(options, batch, &raw mut built),
     ];
-    // An invalid batch reports "maybe" too.
+    // An invalid batch also reports every key as present.
     assert!(!found.contains(&false));
     if let Some(keys) = keys {
         assert!(

@@ -1,6 +1,6 @@
 //! Makes a sequence of calls through the C API, and checks each against a multiset.
 //!
-//! Every pointer here is to a live local or a live handle, which is all that the calls ask.
+//! Every pointer here is to a live local or a live handle, which is all that the calls require.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
@@ -11,17 +11,17 @@ use cuckoo::capi::cuckoo_status::*;
 use cuckoo::capi::*;
 
 /// A handle, and the copies of each key that it must hold.
-struct Modelled {
+struct ModeledFilter {
     handle: *mut cuckoo_filter,
     model: BTreeMap<Vec<u8>, u32>,
 }
 
 pub fn run(input: &[u8]) {
     // SAFETY: see the top of this file.
-    let _ = unsafe { make_calls(&mut Unstructured::new(input)) };
+    let _ = unsafe { run_calls(&mut Unstructured::new(input)) };
 }
 
-unsafe fn make_calls(input: &mut Unstructured<'_>) -> Result<()> {
+unsafe fn run_calls(input: &mut Unstructured<'_>) -> Result<()> {
     let capacity = input.int_in_range(0..=700)?;
     let options = cuckoo_options {
         struct_size: size_of::<cuckoo_options>(),
@@ -46,34 +46,35 @@ unsafe fn make_calls(input: &mut Unstructured<'_>) -> Result<()> {
             cuckoo_new_like(first, !options.flags & CUCKOO_THREAD_SAFE, &raw mut second),
             CUCKOO_OK
         );
-        let mut filters = [first, second].map(|handle| Modelled { handle, model: BTreeMap::new() });
+        let mut filters =
+            [first, second].map(|handle| ModeledFilter { handle, model: BTreeMap::new() });
         for _ in 0..24 {
             if input.is_empty() {
                 break;
             }
-            let [this, other] = &mut filters;
+            let [current, other] = &mut filters;
             match input.int_in_range(0..=12)? {
-                0..=3 => this.add(&keys(input)?, input.arbitrary()?),
-                4 | 5 => this.remove(input.int_in_range(1..=4)?, input.arbitrary()?),
-                6 => this.merge(other.handle, other.model.clone()),
-                7 => this.merge(this.handle, this.model.clone()),
-                8 => assert_eq!(cuckoo_shrink_to_fit(this.handle), CUCKOO_OK),
-                9 => this.reload(input.int_in_range(0..=1)? * CUCKOO_THREAD_SAFE),
+                0..=3 => current.add(&generate_keys(input)?, input.arbitrary()?),
+                4 | 5 => current.remove(input.int_in_range(1..=4)?, input.arbitrary()?),
+                6 => current.merge(other.handle, other.model.clone()),
+                7 => current.merge(current.handle, current.model.clone()),
+                8 => assert_eq!(cuckoo_shrink_to_fit(current.handle), CUCKOO_OK),
+                9 => current.reload(input.int_in_range(0..=1)? * CUCKOO_THREAD_SAFE),
                 10 if input.ratio(1, 4)? => {
-                    assert_eq!(cuckoo_clear(this.handle), CUCKOO_OK);
-                    this.model.clear();
+                    assert_eq!(cuckoo_clear(current.handle), CUCKOO_OK);
+                    current.model.clear();
                 }
-                11 => this.unite_with_copy(),
-                _ => std::mem::swap(this, other),
+                11 => current.merge_union_with_copy(),
+                _ => std::mem::swap(current, other),
             }
-            this.check();
+            current.check_against_model();
         }
     }
     Ok(())
 }
 
-/// A run of keys of one length, each perhaps several times.
-fn keys(input: &mut Unstructured<'_>) -> Result<Vec<Vec<u8>>> {
+/// Returns consecutive keys of one length, each of which may be repeated.
+fn generate_keys(input: &mut Unstructured<'_>) -> Result<Vec<Vec<u8>>> {
     let (start, count) = (input.int_in_range(0..=4000u64)?, input.int_in_range(0..=400)?);
     let (len, repeats) =
         (*input.choose(&[8, 8, 3, 1, 0, 17, 250])?, *input.choose(&[1, 1, 1, 2, 9, 300])?);
@@ -83,7 +84,7 @@ fn keys(input: &mut Unstructured<'_>) -> Result<Vec<Vec<u8>>> {
     Ok((0..count).map(key).collect())
 }
 
-fn c_keys<'a>(keys: impl IntoIterator<Item = &'a Vec<u8>>) -> Vec<cuckoo_key> {
+fn to_c_keys<'a>(keys: impl IntoIterator<Item = &'a Vec<u8>>) -> Vec<cuckoo_key> {
     keys.into_iter().map(|key| cuckoo_key { data: key.as_ptr().cast(), len: key.len() }).collect()
 }
 
@@ -92,20 +93,20 @@ fn as_integers(keys: &[Vec<u8>]) -> Option<Vec<u64>> {
 }
 
 #[allow(unsafe_op_in_unsafe_fn, reason = "nearly every line calls the C API")]
-impl Modelled {
-    unsafe fn add(&mut self, keys: &[Vec<u8>], way: u8) {
-        let (f, raw, mut added) = (self.handle, c_keys(keys), vec![false; keys.len()]);
+impl ModeledFilter {
+    unsafe fn add(&mut self, keys: &[Vec<u8>], method: u8) {
+        let (f, raw, mut added) = (self.handle, to_c_keys(keys), vec![false; keys.len()]);
         let (n, out) = (keys.len(), added.as_mut_ptr());
-        let mut singly = |add: &dyn Fn(usize) -> cuckoo_status| {
+        let mut add_individually = |add: &dyn Fn(usize) -> cuckoo_status| {
             let statuses: Vec<_> = (0..n).map(add).collect();
             added = statuses.iter().map(|&status| status == CUCKOO_OK).collect();
             statuses.into_iter().max_by_key(|&status| status as i32).unwrap_or(CUCKOO_OK)
         };
-        let status = match (way % 6, as_integers(keys)) {
+        let status = match (method % 6, as_integers(keys)) {
             (0, Some(integers)) => cuckoo_add_many_u64(f, integers.as_ptr(), n, out),
-            (1, Some(integers)) => singly(&|i| cuckoo_add_u64(f, integers[i])),
-            (2, _) => singly(&|i| cuckoo_add(f, raw[i].data, raw[i].len)),
-            (3, _) => singly(&|i| cuckoo_add_if_absent(f, raw[i].data, raw[i].len)),
+            (1, Some(integers)) => add_individually(&|i| cuckoo_add_u64(f, integers[i])),
+            (2, _) => add_individually(&|i| cuckoo_add(f, raw[i].data, raw[i].len)),
+            (3, _) => add_individually(&|i| cuckoo_add_if_absent(f, raw[i].data, raw[i].len)),
             (4, _) => cuckoo_add_many_if_absent(f, raw.as_ptr(), n, out),
             _ => cuckoo_add_many(f, raw.as_ptr(), n, out),
         };
@@ -120,13 +121,16 @@ impl Modelled {
 
     unsafe fn remove(&mut self, stride: usize, is_batch: bool) {
         let keys: Vec<_> = self.model.keys().step_by(stride).cloned().collect();
-        let (f, raw) = (self.handle, c_keys(&keys));
+        let (f, raw) = (self.handle, to_c_keys(&keys));
         let is_removed = match (is_batch, as_integers(&keys)) {
-            (true, Some(all)) => {
-                cuckoo_remove_many_u64(f, all.as_ptr(), all.len(), null_mut()) == CUCKOO_OK
+            (true, Some(integer_keys)) => {
+                cuckoo_remove_many_u64(f, integer_keys.as_ptr(), integer_keys.len(), null_mut())
+                    == CUCKOO_OK
             }
             (true, None) => cuckoo_remove_many(f, raw.as_ptr(), raw.len(), null_mut()) == CUCKOO_OK,
-            (false, Some(all)) => all.iter().all(|&key| cuckoo_remove_u64(f, key) == CUCKOO_OK),
+            (false, Some(integer_keys)) => {
+                integer_keys.iter().all(|&key| cuckoo_remove_u64(f, key) == CUCKOO_OK)
+            }
             (false, None) => raw.iter().all(|key| cuckoo_remove(f, key.data, key.len) == CUCKOO_OK),
         };
         assert!(is_removed);
@@ -134,9 +138,9 @@ impl Modelled {
         self.model.retain(|_, copies| *copies > 0);
     }
 
-    unsafe fn merge(&mut self, from: *const cuckoo_filter, model: BTreeMap<Vec<u8>, u32>) {
-        let contents = self.copy();
-        match cuckoo_merge_many(self.handle, &raw const from, 1, 0) {
+    unsafe fn merge(&mut self, source: *const cuckoo_filter, model: BTreeMap<Vec<u8>, u32>) {
+        let contents = self.clone_filter();
+        match cuckoo_merge_many(self.handle, &raw const source, 1, 0) {
             CUCKOO_OK => {
                 model.into_iter().for_each(|(key, n)| *self.model.entry(key).or_default() += n)
             }
@@ -147,15 +151,15 @@ impl Modelled {
         }
     }
 
-    unsafe fn copy(&self) -> Self {
+    unsafe fn clone_filter(&self) -> Self {
         let mut handle = null_mut();
         assert_eq!(cuckoo_clone(self.handle, 0, &raw mut handle), CUCKOO_OK);
         Self { handle, model: self.model.clone() }
     }
 
     /// A union of the filter with itself and a copy must change no count.
-    unsafe fn unite_with_copy(&mut self) {
-        let copy = self.copy();
+    unsafe fn merge_union_with_copy(&mut self) {
+        let copy = self.clone_filter();
         let sources = [copy.handle.cast_const(), self.handle];
         assert_eq!(
             cuckoo_merge_many(self.handle, sources.as_ptr(), 2, CUCKOO_MERGE_UNION),
@@ -164,7 +168,7 @@ impl Modelled {
         assert!(cuckoo_equals(self.handle, copy.handle));
     }
 
-    unsafe fn serialized(&self) -> Vec<u8> {
+    unsafe fn serialize(&self) -> Vec<u8> {
         let mut bytes = vec![0; cuckoo_serialized_size(self.handle)];
         assert_eq!(
             cuckoo_serialize(self.handle, bytes.as_mut_ptr().cast(), bytes.len(), null_mut()),
@@ -174,7 +178,7 @@ impl Modelled {
     }
 
     unsafe fn reload(&mut self, flags: u64) {
-        let (bytes, mut view) = (self.serialized(), null_mut());
+        let (bytes, mut view) = (self.serialize(), null_mut());
         assert_eq!(cuckoo_view(bytes.as_ptr().cast(), bytes.len(), 0, &raw mut view), CUCKOO_OK);
         assert!(cuckoo_equals(view, self.handle));
         assert_eq!(cuckoo_add(view, null(), 0), CUCKOO_READ_ONLY);
@@ -185,8 +189,8 @@ impl Modelled {
         assert_eq!(status, CUCKOO_OK);
     }
 
-    unsafe fn check(&self) {
-        let (keys, mut found) = (c_keys(self.model.keys()), vec![false; self.model.len()]);
+    unsafe fn check_against_model(&self) {
+        let (keys, mut found) = (to_c_keys(self.model.keys()), vec![false; self.model.len()]);
         assert_eq!(
             cuckoo_contains_many(self.handle, keys.as_ptr(), keys.len(), found.as_mut_ptr()),
             CUCKOO_OK
@@ -202,7 +206,7 @@ impl Modelled {
     }
 }
 
-impl Drop for Modelled {
+impl Drop for ModeledFilter {
     fn drop(&mut self) {
         // SAFETY: this is the handle's only owner.
         unsafe { cuckoo_free(self.handle) };

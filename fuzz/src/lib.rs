@@ -1,4 +1,4 @@
-//! What the fuzz targets do with their input. `tests/fuzz_targets.rs` runs the same on seeded bytes.
+//! The logic of the fuzz targets. `tests/fuzz_targets.rs` also runs it on seeded input.
 
 pub mod batch;
 pub mod calls;

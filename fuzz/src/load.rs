@@ -5,7 +5,7 @@ use twox_hash::XxHash3_64;
 
 pub fn run(input: &[u8]) {
     assert_eq!(Filter::from_bytes(input).is_ok(), Filter::read_from(input).is_ok());
-    let Some(bytes) = repaired(input) else { return };
+    let Some(bytes) = repair_input(input) else { return };
     let (view, streamed) = (FilterView::view(&bytes, Verify::All), Filter::read_from(&bytes[..]));
     match Filter::from_bytes(&bytes) {
         Ok(filter) => {
@@ -25,13 +25,14 @@ pub fn run(input: &[u8]) {
 
 /// Fits the table to the header where that is small, so that most changes to the geometry load.
 /// The reserved bytes are cleared, and serve as the script for [`mutate`].
-fn repaired(input: &[u8]) -> Option<Vec<u8>> {
+fn repair_input(input: &[u8]) -> Option<Vec<u8>> {
     let (header, table) = input.split_first_chunk::<128>()?;
-    let buckets = u64::from(u32::from_le_bytes(*header[12..].first_chunk()?));
+    let bucket_count = u64::from(u32::from_le_bytes(*header[12..].first_chunk()?));
     let [size, bits, sorted, fold] = header[16..].first_chunk()?.map(u64::from);
     let stamp_bits = if header[21] == 2 { 4 } else { 0 };
     let bucket_bits = (stamp_bits + bits + fold).checked_sub(sorted)? * size;
-    let table_bytes = ((buckets.div_ceil(1 << (fold % 64)) * bucket_bits).div_ceil(64) + 2) * 8;
+    let table_bytes =
+        ((bucket_count.div_ceil(1 << (fold % 64)) * bucket_bits).div_ceil(64) + 2) * 8;
 
     let mut bytes = header.to_vec();
     bytes.extend(table.iter().cycle().take(table_bytes.min(8192) as usize));
@@ -41,7 +42,7 @@ fn repaired(input: &[u8]) -> Option<Vec<u8>> {
     let counter_count = if bytes[21] == 1 { bytes[88] } else { 0 };
     bytes[if stamp_bits > 0 { 112 } else { 88 }..120].fill(0);
     if counter_count > 0 {
-        let id_bits = ((buckets / 2) << (bits % 33)).saturating_sub(1).bit_width();
+        let id_bits = ((bucket_count / 2) << (bits % 33)).saturating_sub(1).bit_width();
         append_counter_section(&mut bytes, id_bits, counter_count.into(), table)?;
     }
     let checksum = XxHash3_64::oneshot(&bytes[..120]);
@@ -114,10 +115,10 @@ fn mutate(mut filter: Filter, script: &[u8]) {
             }
             4 => return filter.shrink_to_fit().and(shared.shrink_to_fit()).unwrap(),
             5 => {
-                // A refusal below capacity costs a long search, so the batch ends at its first.
+                // A rejection below capacity runs an extended search, so the batch ends at the first.
                 let mut trial = filter.clone();
-                let refused = keys.iter().position(|key| trial.add(key).is_err());
-                let keys = &keys[..refused.map_or(keys.len(), |index| index + 1)];
+                let rejected_index = keys.iter().position(|key| trial.add(key).is_err());
+                let keys = &keys[..rejected_index.map_or(keys.len(), |index| index + 1)];
                 let _ = (filter.add_many(keys, None), shared.add_many_if_absent(keys, None));
                 return assert!(Filter::from_bytes(&filter.to_bytes().unwrap()).is_ok());
             }

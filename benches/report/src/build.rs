@@ -1,13 +1,13 @@
-//! Building a filter from known keys, beside a batch add to a filter of the same size.
+//! Building a filter from known keys, compared with a batch add to a filter of the same size.
 
 use std::num::NonZeroUsize;
 
 use cuckoo::{Filter, Key, Options};
 
-use crate::contenders::sized;
-use crate::keys::{integers, mixed_length, texts};
-use crate::page::{Table, amount, cells};
-use crate::timing::{nanoseconds, rounds};
+use crate::keys::{generate_integers, generate_texts, get_random_length};
+use crate::page::{Table, format_cells, format_count};
+use crate::subjects::create_options;
+use crate::timing::{get_round_count, measure_ns};
 
 const MIN_ROUND_COUNT: usize = 3;
 
@@ -18,13 +18,14 @@ fn time_builds<K: Key>(keys: &[K]) -> [f64; 3] {
         Filter::from_keys(&Options { thread_count, ..Options::default() }, keys).unwrap()
     };
     let add_batch = || {
-        let mut filter = Filter::with_options(&sized(keys.len())).unwrap();
+        let mut filter = Filter::with_options(&create_options(keys.len())).unwrap();
         filter.add_many(keys, None).unwrap();
         filter
     };
     let builders: [&dyn Fn() -> Filter; 3] = [&|| build(1), &|| build(2), &add_batch];
     builders.map(|create| {
-        let times = (0..rounds(keys.len()).max(MIN_ROUND_COUNT)).map(|_| nanoseconds(create).0);
+        let times =
+            (0..get_round_count(keys.len()).max(MIN_ROUND_COUNT)).map(|_| measure_ns(create).0);
         times.fold(f64::MAX, f64::min) / keys.len() as f64
     })
 }
@@ -36,10 +37,14 @@ pub fn measure_builds() -> String {
     );
     for key_count in [1000, 100_000, 1_000_000, 20_000_000] {
         let times = [
-            time_builds(&integers(key_count).stored),
-            time_builds(&texts(key_count, mixed_length).stored),
+            time_builds(&generate_integers(key_count).stored),
+            time_builds(&generate_texts(key_count, get_random_length).stored),
         ];
-        table.row(format!("{} | {}", amount(key_count), cells(times.as_flattened())));
+        table.add_row(format!(
+            "{} | {}",
+            format_count(key_count),
+            format_cells(times.as_flattened())
+        ));
     }
     table.finish()
 }

@@ -1,13 +1,13 @@
-//! The `cuckoo` command beside other command-line tools, if they are on the `PATH`.
+//! The `cuckoo` command compared with other command-line tools, if they are on the `PATH`.
 
 use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::keys::scramble;
+use crate::keys::hash_index;
 use crate::page::Table;
-use crate::timing::nanoseconds;
+use crate::timing::measure_ns;
 
 const LINE_COUNT: usize = 20_000_000;
 const ROUND_COUNT: usize = 3;
@@ -34,7 +34,7 @@ const JOBS: [(&str, &str, &[&str]); 6] = [
 fn write_lines(path: &Path, get_id: impl Fn(usize) -> usize) {
     let mut file = BufWriter::new(File::create(path).unwrap());
     for id in (0..LINE_COUNT).map(get_id) {
-        writeln!(file, "user{id}@example{}.org", scramble(id) % 1000).unwrap();
+        writeln!(file, "user{id}@example{}.org", hash_index(id) % 1000).unwrap();
     }
     file.into_inner().unwrap().sync_all().unwrap();
 }
@@ -46,7 +46,7 @@ fn run_command(command_line: &str, directory: &Path, input_name: &str) -> Option
     let mut command = Command::new(if program == "cuckoo" { &built_program } else { program });
     command.args(arguments.split_whitespace()).current_dir(directory).stdout(Stdio::null());
     command.stdin(File::open(directory.join(input_name)).unwrap());
-    let (time, peak_kib) = nanoseconds(|| {
+    let (time, peak_kib) = measure_ns(|| {
         let process_id = match command.spawn() {
             Err(error) if error.kind() == ErrorKind::NotFound => return None,
             result => result.unwrap().id().cast_signed(),
@@ -70,9 +70,9 @@ pub fn measure_commands() -> String {
     let directory = tempfile::tempdir_in(env!("CARGO_MANIFEST_DIR")).unwrap();
     write_lines(&directory.path().join("keys"), |index| index);
     write_lines(&directory.path().join("queries"), |index| {
-        scramble(index) as usize % (2 * LINE_COUNT)
+        hash_index(index) as usize % (2 * LINE_COUNT)
     });
-    write_lines(&directory.path().join("repeats"), |index| scramble(index) as usize % 1_000_000);
+    write_lines(&directory.path().join("repeats"), |index| hash_index(index) as usize % 1_000_000);
 
     let mut table =
         Table::new("Job | program | seconds | times `wc -l` | peak MB | bytes per line");
@@ -83,12 +83,12 @@ pub fn measure_commands() -> String {
             let rounds = (0..ROUND_COUNT)
                 .filter_map(|_| run_command(command_line, directory.path(), input_name));
             let Some((seconds, bytes)) = rounds.min_by(|a, b| a.0.total_cmp(&b.0)) else {
-                table.row(format!("{job} | `{program}` | not installed | - | - | -"));
+                table.add_row(format!("{job} | `{program}` | not installed | - | - | -"));
                 continue;
             };
             let ratio = seconds / *reference_seconds.get_or_insert(seconds);
             let (megabytes, bytes_per_line) = (bytes / 1e6, bytes / LINE_COUNT as f64);
-            table.row(format!("{job} | `{program}` | {seconds:.2} | {ratio:.0} | {megabytes:.0} | {bytes_per_line:.1}"));
+            table.add_row(format!("{job} | `{program}` | {seconds:.2} | {ratio:.0} | {megabytes:.0} | {bytes_per_line:.1}"));
         }
     }
     table.finish()

@@ -4,7 +4,6 @@
 mod bindings;
 mod build;
 mod command;
-mod contenders;
 mod expiry;
 mod growth;
 mod keys;
@@ -15,6 +14,7 @@ mod peers;
 mod plot;
 mod repeats;
 mod storage;
+mod subjects;
 mod sweeps;
 mod threads;
 mod timing;
@@ -23,29 +23,29 @@ mod vectors;
 type Section = (&'static str, fn() -> String);
 
 const SECTIONS: [Section; 26] = [
-    ("machine", page::machine),
+    ("machine", page::describe_machine),
     ("command", command::measure_commands),
-    ("peers", peers::compare),
-    ("space", paper::space),
-    ("paper", paper::reproduce),
-    ("sizes", sweeps::table_sizes),
-    ("widths", sweeps::widths),
-    ("kinds", sweeps::kinds),
-    ("vectors", vectors::compare),
-    ("batches", sweeps::batch_sizes),
-    ("keys", sweeps::key_lengths),
+    ("peers", peers::measure_peers),
+    ("space", paper::plot_space),
+    ("paper", paper::reproduce_results),
+    ("sizes", sweeps::measure_table_sizes),
+    ("widths", sweeps::measure_widths),
+    ("kinds", sweeps::measure_kinds),
+    ("vectors", vectors::measure_vectors),
+    ("batches", sweeps::measure_batch_sizes),
+    ("keys", sweeps::measure_key_lengths),
     ("layouts", layouts::measure_widths),
-    ("hits", sweeps::hit_rates),
-    ("churn", growth::churn),
-    ("growth", growth::doubling),
+    ("hits", sweeps::measure_hit_rates),
+    ("churn", growth::measure_churn),
+    ("growth", growth::measure_doubling),
     ("builds", build::measure_builds),
     ("repeats", repeats::measure_speed),
     ("counters", repeats::measure_memory),
     ("merges", repeats::measure_merges),
     ("expiry", expiry::measure_speed),
     ("sweeps", expiry::measure_sweeps),
-    ("threads", threads::compare),
-    ("storage", storage::compare),
+    ("threads", threads::measure_threads),
+    ("storage", storage::measure_storage),
     ("bindings", bindings::measure_languages),
     ("python", bindings::measure_python),
     ("redis", bindings::measure_redis),
@@ -54,17 +54,17 @@ const SECTIONS: [Section; 26] = [
 fn main() {
     let requested: Vec<String> = std::env::args().skip(1).collect();
     if requested == [vectors::TIMES_ONLY] {
-        return println!("{}", vectors::times());
+        return println!("{}", vectors::measure_times());
     }
     let names = SECTIONS.map(|(name, _)| name);
     if let Some(unknown) = requested.iter().find(|name| !names.contains(&name.as_str())) {
-        eprintln!("no section is called {unknown}: choose from {}", names.join(", "));
+        eprintln!("unknown section {unknown}: expected one of {}", names.join(", "));
         std::process::exit(2);
     }
-    for (number, (name, measure)) in SECTIONS.into_iter().enumerate() {
+    for (index, (name, measure)) in SECTIONS.into_iter().enumerate() {
         if requested.is_empty() || requested.iter().any(|requested| requested == name) {
-            println!("[{}/{}] {name}", number + 1, SECTIONS.len());
-            page::replace(name, &measure());
+            println!("[{}/{}] {name}", index + 1, SECTIONS.len());
+            page::replace_section(name, &measure());
         }
     }
 }

@@ -1,38 +1,47 @@
-//! This filter beside other Rust crates.
+//! This filter compared with other Rust crates.
 
 use std::hash::Hash;
 
 use cuckoo::{Key, Options};
 
-use crate::contenders::*;
 use crate::keys::{self, Workload};
-use crate::page::{Table, amount, cells};
-use crate::plot::{Plot, power_of_ten};
-use crate::timing::{OPERATIONS, Profile, profile};
+use crate::page::{Table, format_cells, format_count};
+use crate::plot::{Plot, format_power_of_ten};
+use crate::subjects::*;
+use crate::timing::{OPERATIONS, Profile, measure_profile};
 
 /// 93% of a power of two, which is the best case for filters that round their size up.
 const SIZES: [usize; 3] = [(1 << 16) * 93 / 100, (1 << 22) * 93 / 100, (1 << 25) * 93 / 100];
 
-fn contest<K: Key + Hash>(work: &Workload<K>) -> [(&'static str, Profile); 7] {
-    let len = work.stored.len();
-    let semi_sorted = Options { semi_sorted: true, ..sized(len) };
+fn compare_filters<K: Key + Hash>(workload: &Workload<K>) -> [(&'static str, Profile); 7] {
+    let len = workload.stored.len();
+    let semi_sorted = Options { semi_sorted: true, ..create_options(len) };
     [
-        ("cuckoo, batch", profile(work, || ours(&sized(len), BATCH))),
-        ("cuckoo, single", profile(work, || ours(&sized(len), SINGLY))),
-        ("cuckoo, semi-sorted batch", profile(work, || ours(&semi_sorted, BATCH))),
-        ("cuckoofilter", profile(work, || classic(len))),
-        ("fastbloom", profile(work, || bloom(len, RATE))),
-        ("qfilter", profile(work, || quotient(len))),
-        ("scalable_cuckoo_filter", profile(work, || scalable(len))),
+        (
+            "cuckoo, batch",
+            measure_profile(workload, || create_cuckoo_subject(&create_options(len), BATCH_SIZE)),
+        ),
+        (
+            "cuckoo, single",
+            measure_profile(workload, || create_cuckoo_subject(&create_options(len), SINGLE_KEY)),
+        ),
+        (
+            "cuckoo, semi-sorted batch",
+            measure_profile(workload, || create_cuckoo_subject(&semi_sorted, BATCH_SIZE)),
+        ),
+        ("cuckoofilter", measure_profile(workload, || create_cuckoofilter(len))),
+        ("fastbloom", measure_profile(workload, || create_bloom_filter(len, FALSE_POSITIVE_RATE))),
+        ("qfilter", measure_profile(workload, || create_quotient_filter(len))),
+        ("scalable_cuckoo_filter", measure_profile(workload, || create_scalable_filter(len))),
     ]
 }
 
-pub fn compare() -> String {
+pub fn measure_peers() -> String {
     let mut plot = Plot {
         file: "peers",
         title: "Mean of add, present lookup and absent lookup, with integer keys",
         axes: ["keys", "ns per key (lower is better)"],
-        label: power_of_ten,
+        label: format_power_of_ten,
         lines: Vec::new(),
     };
     let mut ratios = Table::new(&format!("Speed as a multiple of the best other's | {OPERATIONS}"));
@@ -40,33 +49,34 @@ pub fn compare() -> String {
     for (kind, len) in
         ["integers", "texts"].into_iter().flat_map(|kind| SIZES.map(|len| (kind, len)))
     {
-        let case = format!("{} {kind}", amount(len));
+        let case = format!("{} {kind}", format_count(len));
         let mut table = Table::new(&format!(
             "{case} | {OPERATIONS} | bits per key | rate, % | refused or lost"
         ));
         let results = match kind {
-            "integers" => contest(&keys::integers(len)),
-            _ => contest(&keys::texts(len, keys::mixed_length)),
+            "integers" => compare_filters(&keys::generate_integers(len)),
+            _ => compare_filters(&keys::generate_texts(len, keys::get_random_length)),
         };
         for (name, Profile { times, bits_per_key, rate, missing }) in &results {
-            table.row(format!(
+            table.add_row(format!(
                 "{name} | {} | {bits_per_key:.1} | {:.2} | {missing}",
-                cells(times),
+                format_cells(times),
                 rate * 100.0
             ));
             if kind == "integers" && !name.contains("semi") {
-                plot.point(name, (len as f64).log10(), times[..3].iter().sum::<f64>() / 3.0);
+                plot.add_point(name, (len as f64).log10(), times[..3].iter().sum::<f64>() / 3.0);
             }
         }
-        let best = |step: usize| {
-            results[3..].iter().map(|(_, it)| it.times[step]).fold(f64::MAX, f64::min)
+        let get_best_peer_time = |operation: usize| {
+            results[3..].iter().map(|(_, it)| it.times[operation]).fold(f64::MAX, f64::min)
         };
-        for (name, ours) in &results[..2] {
-            let speedups = [0, 1, 2, 3].map(|step| best(step) / ours.times[step]);
-            ratios.row(format!(
+        for (name, profile) in &results[..2] {
+            let speedups = [0, 1, 2, 3]
+                .map(|operation| get_best_peer_time(operation) / profile.times[operation]);
+            ratios.add_row(format!(
                 "{case}{} | {}",
                 name.trim_start_matches("cuckoo"),
-                cells(&speedups)
+                format_cells(&speedups)
             ));
         }
         details += &table.finish();

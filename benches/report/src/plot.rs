@@ -2,9 +2,9 @@
 
 use plotters::prelude::*;
 
-use crate::page::DOCS;
+use crate::page::DOCS_DIRECTORY;
 
-/// Colours that stay apart for colour-blind readers.
+/// Colours that colour-blind readers can distinguish.
 const COLOURS: [RGBColor; 6] = [
     RGBColor(0, 114, 178),
     RGBColor(86, 180, 233),
@@ -23,18 +23,18 @@ pub struct Plot {
     pub lines: Vec<(String, Vec<(f64, f64)>)>,
 }
 
-/// For an axis whose positions are logarithms.
-pub fn power_of_ten(exponent: &f64) -> String {
-    let is_whole = (exponent - exponent.round()).abs() < 1e-6;
-    if is_whole {
-        crate::page::amount(10f64.powf(*exponent).round() as usize)
+/// Formats a label of an axis whose positions are logarithms.
+pub fn format_power_of_ten(exponent: &f64) -> String {
+    let is_integer = (exponent - exponent.round()).abs() < 1e-6;
+    if is_integer {
+        crate::page::format_count(10f64.powf(*exponent).round() as usize)
     } else {
         String::new()
     }
 }
 
 impl Plot {
-    pub fn point(&mut self, line: &str, x: f64, y: f64) {
+    pub fn add_point(&mut self, line: &str, x: f64, y: f64) {
         match self.lines.iter_mut().find(|(name, _)| name == line) {
             Some((_, points)) => points.push((x, y)),
             None => self.lines.push((line.into(), vec![(x, y)])),
@@ -46,13 +46,13 @@ impl Plot {
         let points = || self.lines.iter().flat_map(|(_, points)| points);
         let xs = points()
             .fold(f64::MAX..f64::MIN, |range, (x, _)| range.start.min(*x)..range.end.max(*x));
-        // The legend lies over the upper half of the left quarter.
+        // The legend overlaps the upper half of the left quarter.
         let legend_end = xs.start + (xs.end - xs.start) / 4.0;
         let height = |(x, y): &(f64, f64)| y * if *x < legend_end { 1.8 } else { 1.1 };
         let top = points().map(height).fold(0.0, f64::max);
 
-        std::fs::create_dir_all(format!("{DOCS}/plots")).unwrap();
-        let path = format!("{DOCS}/plots/{}.svg", self.file);
+        std::fs::create_dir_all(format!("{DOCS_DIRECTORY}/plots")).unwrap();
+        let path = format!("{DOCS_DIRECTORY}/plots/{}.svg", self.file);
         let area = SVGBackend::new(&path, (760, 420)).into_drawing_area();
         area.fill(&WHITE).unwrap();
         let mut chart = ChartBuilder::on(&area)

@@ -1,31 +1,31 @@
-//! Sharing one filter.
+//! Throughput of concurrent calls on one filter.
 
 use std::sync::RwLock;
 
 use atomic_cuckoo_filter::CuckooFilterBuilder;
 use cuckoo::{Filter, SyncFilter};
 
-use crate::contenders::*;
 use crate::keys::{self, Workload};
-use crate::page::{Table, amount, cells};
-use crate::timing::{Contender, nanoseconds};
+use crate::page::{Table, format_cells, format_count};
+use crate::subjects::*;
+use crate::timing::{Subject, measure_ns};
 
-/// How many operations each timing takes at least, so that starting a thread does not count.
-const OPERATIONS: usize = 4_000_000;
+/// The minimum number of operations per timing, which makes thread startup negligible.
+const MIN_OPERATION_COUNT: usize = 4_000_000;
 
-const ROUNDS: usize = 5;
+const ROUND_COUNT: usize = 5;
 
-trait Concurrent: Sync {
+trait ConcurrentFilter: Sync {
     fn add(&self, key: u64) -> bool;
     fn contains(&self, key: u64) -> bool;
     fn remove(&self, key: u64) -> bool;
 }
 
-type Atomic = atomic_cuckoo_filter::CuckooFilter<FastHasher>;
+type AtomicFilter = atomic_cuckoo_filter::CuckooFilter<FastHasher>;
 
-macro_rules! concurrent {
+macro_rules! impl_concurrent_filter {
     ($type:ty, |$filter:ident, $key:ident| $add:expr, $contains:expr, $remove:expr) => {
-        impl Concurrent for $type {
+        impl ConcurrentFilter for $type {
             fn add(&self, $key: u64) -> bool {
                 let $filter = self;
                 $add.is_ok()
@@ -43,100 +43,124 @@ macro_rules! concurrent {
         }
     };
 }
-concurrent!(SyncFilter, |f, key| f.add(key), f.contains(key), f.remove(key));
-concurrent!(Atomic, |f, key| f.insert(&key), f.contains(&key), f.remove(&key));
-concurrent!(
+impl_concurrent_filter!(SyncFilter, |f, key| f.add(key), f.contains(key), f.remove(key));
+impl_concurrent_filter!(AtomicFilter, |f, key| f.insert(&key), f.contains(&key), f.remove(&key));
+impl_concurrent_filter!(
     RwLock<Filter>,
     |f, key| f.write().unwrap().add(key),
     f.read().unwrap().contains(key),
     f.write().unwrap().remove(key)
 );
 
-/// Splits the keys among threads, and returns the best round in million keys a second.
-fn throughput(
-    threads: usize,
+/// Splits the keys among threads, and returns the best round in million keys per second.
+fn measure_throughput(
+    thread_count: usize,
     keys: &[u64],
-    passes: usize,
+    pass_count: usize,
     work: impl Fn(usize, &[u64]) -> usize + Sync,
 ) -> f64 {
     let run = |round: usize| {
         std::thread::scope(|scope| {
-            for share in keys.chunks(keys.len().div_ceil(threads)) {
+            for chunk in keys.chunks(keys.len().div_ceil(thread_count)) {
                 let work = &work;
                 scope.spawn(move || {
-                    (0..passes).map(|pass| work(round * passes + pass, share)).sum::<usize>()
+                    (0..pass_count)
+                        .map(|pass| work(round * pass_count + pass, chunk))
+                        .sum::<usize>()
                 });
             }
         });
     };
-    let best = (0..ROUNDS).map(|round| nanoseconds(|| run(round)).0).fold(f64::MAX, f64::min);
-    (keys.len() * passes) as f64 / best * 1e3
+    let best = (0..ROUND_COUNT).map(|round| measure_ns(|| run(round)).0).fold(f64::MAX, f64::min);
+    (keys.len() * pass_count) as f64 / best * 1e3
 }
 
-/// Half of these are present.
-fn probes(work: &Workload<u64>) -> Vec<u64> {
-    work.present
+/// Returns keys of which half are present.
+fn generate_probes(workload: &Workload<u64>) -> Vec<u64> {
+    workload
+        .present
         .iter()
-        .zip(&work.absent)
+        .zip(&workload.absent)
         .flat_map(|(&present, &absent)| [present, absent])
         .collect()
 }
 
-fn measure<F: Concurrent>(work: &Workload<u64>, make: impl Fn() -> F) -> [f64; 4] {
-    let fills = OPERATIONS.div_ceil(work.stored.len());
-    let filters: Vec<_> = (0..ROUNDS * fills).map(|_| make()).collect();
-    let adds =
-        throughput(2, &work.stored, fills, |pass, keys| count(keys, |&key| filters[pass].add(key)));
-
-    let (filter, probes) = (&filters[0], probes(work));
-    let passes = OPERATIONS.div_ceil(probes.len());
-    let [one, two] = [1, 2].map(|n| {
-        throughput(n, &probes, passes, |_, keys| count(keys, |&key| filter.contains(key)))
+fn measure_workloads<F: ConcurrentFilter>(
+    workload: &Workload<u64>,
+    create: impl Fn() -> F,
+) -> [f64; 4] {
+    let fill_count = MIN_OPERATION_COUNT.div_ceil(workload.stored.len());
+    let filters: Vec<_> = (0..ROUND_COUNT * fill_count).map(|_| create()).collect();
+    let add_throughput = measure_throughput(2, &workload.stored, fill_count, |pass, keys| {
+        count_matches(keys, |&key| filters[pass].add(key))
     });
-    // Of each twenty operations, one removes a key and one puts it back.
-    let mix = |keys: &[u64; 20]| {
+
+    let (filter, probes) = (&filters[0], generate_probes(workload));
+    let pass_count = MIN_OPERATION_COUNT.div_ceil(probes.len());
+    let [one_reader_throughput, two_reader_throughput] = [1, 2].map(|n| {
+        measure_throughput(n, &probes, pass_count, |_, keys| {
+            count_matches(keys, |&key| filter.contains(key))
+        })
+    });
+    // Of each twenty operations, one removes a key and one adds it again.
+    let run_mixed_operations = |keys: &[u64; 20]| {
         let is_removed = filter.remove(keys[0]);
-        let found = count(&keys[2..], |&key| filter.contains(key));
+        let found = count_matches(&keys[2..], |&key| filter.contains(key));
         found + usize::from(is_removed && filter.add(keys[0]))
     };
     [
-        one,
-        two,
-        adds,
-        throughput(2, &probes, passes, |_, keys| keys.as_chunks().0.iter().map(mix).sum()),
+        one_reader_throughput,
+        two_reader_throughput,
+        add_throughput,
+        measure_throughput(2, &probes, pass_count, |_, keys| {
+            keys.as_chunks().0.iter().map(run_mixed_operations).sum()
+        }),
     ]
 }
 
-pub fn compare() -> String {
+pub fn measure_threads() -> String {
     let tables = [(1 << 16) * 9 / 10, (1 << 23) * 9 / 10].map(|len| {
-        let work = keys::integers(len);
+        let workload = keys::generate_integers(len);
         let mut table = Table::new(&format!(
             "{} keys | 1 reader | 2 readers | 2 adders | 2 threads, 90/10",
-            amount(len)
+            format_count(len)
         ));
         let atomic = || CuckooFilterBuilder::default().capacity(len).build().unwrap();
-        table.row(format!(
+        table.add_row(format!(
             "thread-safe | {}",
-            cells(&measure(&work, || shared(&sized(len), 0).filter))
+            format_cells(&measure_workloads(&workload, || create_shared_subject(
+                &create_options(len),
+                0
+            )
+            .filter))
         ));
-        table.row(format!("atomic-cuckoo-filter | {}", cells(&measure::<Atomic>(&work, atomic))));
-        table.row(format!(
+        table.add_row(format!(
+            "atomic-cuckoo-filter | {}",
+            format_cells(&measure_workloads::<AtomicFilter>(&workload, atomic))
+        ));
+        table.add_row(format!(
             "`RwLock` | {}",
-            cells(&measure(&work, || RwLock::new(ours(&sized(len), 0).filter)))
+            format_cells(&measure_workloads(&workload, || RwLock::new(
+                create_cuckoo_subject(&create_options(len), 0).filter
+            )))
         ));
 
-        let (mut unshared, probes) = (ours(&sized(len), BATCH), probes(&work));
-        unshared.add_all(&work.stored);
-        let (thread_safe, passes) =
-            (unshared.filter.clone().into_sync().unwrap(), OPERATIONS.div_ceil(probes.len()));
-        let mut readers = |name: &str, read: &(dyn Fn(&[u64]) -> usize + Sync)| {
-            let speeds =
-                [1, 2].map(|threads| throughput(threads, &probes, passes, |_, keys| read(keys)));
-            table.row(format!("{name} | {} | - | -", cells(&speeds)));
+        let (mut unshared, probes) =
+            (create_cuckoo_subject(&create_options(len), BATCH_SIZE), generate_probes(&workload));
+        unshared.add_all(&workload.stored);
+        let (thread_safe, pass_count) = (
+            unshared.filter.clone().into_sync().unwrap(),
+            MIN_OPERATION_COUNT.div_ceil(probes.len()),
+        );
+        let mut measure_readers = |name: &str, read: &(dyn Fn(&[u64]) -> usize + Sync)| {
+            let speeds = [1, 2].map(|thread_count| {
+                measure_throughput(thread_count, &probes, pass_count, |_, keys| read(keys))
+            });
+            table.add_row(format!("{name} | {} | - | -", format_cells(&speeds)));
         };
-        readers("unshared", &|keys| count_found(&unshared.filter, keys, SINGLY));
-        readers("thread-safe, batch", &|keys| count_found(&thread_safe, keys, BATCH));
-        readers("unshared, batch", &|keys| count_found(&unshared.filter, keys, BATCH));
+        measure_readers("unshared", &|keys| count_found(&unshared.filter, keys, SINGLE_KEY));
+        measure_readers("thread-safe, batch", &|keys| count_found(&thread_safe, keys, BATCH_SIZE));
+        measure_readers("unshared, batch", &|keys| count_found(&unshared.filter, keys, BATCH_SIZE));
         table.finish()
     });
     tables.concat()

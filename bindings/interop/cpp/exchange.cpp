@@ -139,7 +139,7 @@ int main(int argc, char **argv) {
         for (int i = 3; i < argc; i++)
             (command.substr(0, 4) == "save" ? save_file : check_file)(argv[i], keys);
     } catch (const std::exception &error) {
-        std::cerr << "C++: " << error.message() << '\n';
+        std::cerr << "C++: " << error.what() << '\n';
         return 1;
     }
 }

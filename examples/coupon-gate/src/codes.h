@@ -1,4 +1,4 @@
-/* Lists of coupon codes, made up or read from a file. */
+/* Lists of coupon codes, generated or read from a file. */
 #ifndef CODES_H
 #define CODES_H
 

@@ -1,4 +1,4 @@
-/* The SQLite table of coupons: the only authority on whether a code is good. */
+/* The SQLite table of coupons: the source of truth for whether a code is valid. */
 #ifndef DATABASE_H
 #define DATABASE_H
 
@@ -8,14 +8,14 @@
 typedef struct {
     sqlite3 *connection;
     sqlite3_stmt *insert, *redeem;
-    size_t lookups; /* calls of database_redeem */
+    size_t lookup_count; /* calls of database_redeem */
 } database;
 
 database database_open(void);
 void database_close(database *db);
 
-/* Runs fixed SQL. Codes never go this way: they are bound as parameters. */
-void database_run(database *db, const char *sql);
+/* Runs fixed SQL. Codes are always bound as parameters instead. */
+void database_run_sql(database *db, const char *sql);
 
 /* Each returns whether it changed a row. */
 bool database_insert(database *db, cuckoo_key code);

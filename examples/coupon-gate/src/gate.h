@@ -1,4 +1,4 @@
-/* The filter before the database. It holds the codes that have not been redeemed. */
+/* The filter in front of the database. It contains the codes that have not been redeemed. */
 #ifndef GATE_H
 #define GATE_H
 
@@ -11,7 +11,8 @@ cuckoo_filter *gate_load(const code_list *issued);
 /* Sets accepted[i] to whether request i redeemed a coupon. */
 void gate_serve(cuckoo_filter *filter, database *db, const code_list *requests, bool *accepted);
 
-/* Counts the codes that the filter refuses and the database would accept. This redeems them. */
-size_t gate_count_lost(const cuckoo_filter *filter, database *db, const code_list *issued);
+/* Counts the codes that the filter rejects and the database would accept. This redeems them. */
+size_t gate_count_false_negatives(const cuckoo_filter *filter, database *db,
+                                  const code_list *issued);
 
 #endif

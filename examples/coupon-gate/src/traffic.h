@@ -4,10 +4,10 @@
 
 #include "codes.h"
 
-/* For each redemption. It is also replayed once, at some later time. */
-enum { DELIVERIES = 3, GUESSES = 6 };
+/* The counts per redemption. It is also replayed once, at some later time. */
+enum { DELIVERY_COUNT = 3, GUESS_COUNT = 6 };
 
 /* Requests in order of arrival. They point into `issued`, which must outlive them. */
-code_list make_traffic(const code_list *issued, size_t redemptions);
+code_list generate_traffic(const code_list *issued, size_t redemption_count);
 
 #endif

@@ -54,7 +54,7 @@ void guard_revoke_token(guard *g, const token *revoked) {
 bool guard_accepts_token(guard *g, const token *candidate) {
     if (candidate->expiry_ms <= g->now_ms)
         return false;
-    /* "Maybe" is not proof, so the table decides. */
+    /* A filter match can be a false positive, so the table must confirm it. */
     return !cuckoo_contains(g->filter, candidate->id, strlen(candidate->id)) ||
            !database_contains_token(g->db, candidate);
 }

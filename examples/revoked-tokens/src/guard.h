@@ -1,4 +1,4 @@
-/* The expiring filter before the table. It holds each revoked token until that token expires. */
+/* The expiring filter in front of the table. It contains each revoked token until its expiry. */
 #ifndef GUARD_H
 #define GUARD_H
 

@@ -43,7 +43,7 @@ static void revoke_tokens(guard *g, int minute, totals *counts) {
     database_run_sql(g->db, "COMMIT");
 }
 
-/* Serves one request for each token that has been issued, and checks every answer. */
+/* Serves one request for each token that has been issued, and checks every result. */
 static void serve_requests(guard *g, int minute, totals *counts) {
     for (int issue_minute = 0; issue_minute <= minute && issue_minute < ISSUE_MINUTES;
          issue_minute++) {

@@ -1,5 +1,6 @@
 //! Linux, macOS and other Unix systems.
 
+mod acl;
 #[cfg(feature = "capi")]
 pub mod c_runtime;
 mod file;
@@ -8,6 +9,7 @@ mod path;
 mod permissions;
 mod replace;
 mod symlinks;
+mod sync;
 mod thread;
 
 pub use file::{open_for_reading, open_regular_file};

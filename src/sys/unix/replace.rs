@@ -12,8 +12,9 @@ use arrayvec::ArrayString;
 use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 
 use super::path::StackPath;
-use super::permissions::copy_permissions;
+use super::permissions::{clear_permissions, copy_permissions};
 use super::symlinks::resolve_symlinks;
+use super::sync::sync_file;
 use crate::error::Error;
 use crate::sys::process::generate_random_u64;
 
@@ -65,7 +66,7 @@ impl FileReplacement {
 
     /// Syncs the new file, and renames it over the target.
     pub fn commit(&mut self) -> io::Result<()> {
-        self.file.sync_all()?;
+        sync_file(&self.file)?;
         let (directory, name) = (&self.directory, &*self.temporary_name);
         if !self.is_linked {
             // `linkat` cannot replace an entry, so the complete file gets a temporary name first.
@@ -80,14 +81,16 @@ impl FileReplacement {
 
     /// Makes the rename of [`Self::commit`] durable.
     pub fn sync_directory(&self) -> io::Result<()> {
-        self.directory.sync_all()
+        sync_file(&self.directory)
     }
 }
 
 impl Drop for FileReplacement {
     fn drop(&mut self) {
-        if self.is_linked {
-            let _ = rustix::fs::unlinkat(&self.directory, &*self.temporary_name, AtFlags::empty());
+        let unlink_file =
+            || rustix::fs::unlinkat(&self.directory, &*self.temporary_name, AtFlags::empty());
+        if self.is_linked && unlink_file().is_err() && clear_permissions(&self.file).is_ok() {
+            let _ = unlink_file();
         }
     }
 }
@@ -144,5 +147,43 @@ mod tests {
                 ("committed".into(), 1)
             );
         }
+    }
+
+    #[cfg(target_os = "macos")]
+    #[test]
+    fn a_replacement_has_exactly_the_extended_acl_of_the_old_file() {
+        use std::process::Command;
+
+        let add_entry = |path: &Path, entry: &str| {
+            assert!(
+                Command::new("/bin/chmod")
+                    .args(["+a", entry])
+                    .arg(path)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        };
+        let list_entries = |path: &Path| -> Vec<String> {
+            let output = Command::new("/bin/ls").arg("-le").arg(path).output().unwrap().stdout;
+            String::from_utf8(output).unwrap().lines().skip(1).map(String::from).collect()
+        };
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("file");
+        fs::write(&path, "").unwrap();
+        add_entry(directory.path(), "everyone allow read,file_inherit");
+        FileReplacement::create(&path).unwrap().commit().unwrap();
+        assert_eq!(list_entries(&path), [""; 0]);
+
+        add_entry(&path, "everyone deny execute");
+        let expected = list_entries(&path);
+        assert_eq!(expected.len(), 1);
+        FileReplacement::create(&path).unwrap().commit().unwrap();
+        assert_eq!(list_entries(&path), expected);
+
+        add_entry(&path, "everyone deny delete");
+        drop(FileReplacement::create(&path).unwrap());
+        assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+        clear_permissions(&File::open(&path).unwrap()).unwrap();
     }
 }

@@ -148,7 +148,7 @@ static void test_thread_count_does_not_change_the_filter() {
     options.seed = 1;
     const std::string expected = Filter::from_keys(keys, options).serialize();
     options.thread_count = 2;
-    CHECK(cuckoo::detail::c_options(options).thread_count == 2);
+    CHECK(cuckoo::detail::to_c_options(options).thread_count == 2);
     CHECK(Filter::from_keys(keys, options).serialize() == expected);
 }
 

@@ -1,9 +1,8 @@
 # For FetchContent and add_subdirectory: builds the libraries with cargo, and gives the same targets
 # as the installed package, cuckoo::cuckoo and cuckoo::cuckoo_static. `make install` installs.
 #
-# It runs cargo directly, because a consumer is promised to need nothing else. cargo-c would be a
-# second tool to install, and Corrosion a second repository to fetch at configure time, which fails
-# in offline and mirrored builds.
+# It runs cargo directly, because a consumer is promised to need nothing else. Corrosion would be a
+# second repository to fetch at configure time, which fails in offline and mirrored builds.
 cmake_minimum_required(VERSION 3.16...3.25)
 
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_CURRENT_BINARY_DIR)

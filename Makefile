@@ -12,6 +12,12 @@
 .DEFAULT_GOAL := demo
 .PHONY: demo demo-tokens test lint header test-rust lint-rust lint-c lint-shell
 
+# Only the checks may install system packages. Every other target names the missing ones.
+CHECK_GOALS = test test-% lint lint-% check check-% soak sanitize fuzz mutants platforms
+ifneq ($(filter $(CHECK_GOALS),$(MAKECMDGOALS)),)
+export CUCKOO_INSTALL_TOOLS = 1
+endif
+
 CARGO ?= cargo
 FIND_SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
 
@@ -21,11 +27,12 @@ C_FILES = $(filter-out $(UNLINTED_C), \
 	$(patsubst ./%,%,$(shell $(FIND_SOURCES) -name '*.[ch]' -print)))
 
 demo:
-	$(CARGO) build --release
-	$(CARGO) run --release --package coupon-gate $(if $(CODES),-- "$$CODES")
+	@CARGO='$(CARGO)' scripts/require-compilers
+	$(CARGO) run --locked --release --package coupon-gate $(if $(CODES),-- "$$CODES")
 
 demo-tokens:
-	$(CARGO) run --release --package revoked-tokens
+	@CARGO='$(CARGO)' scripts/require-compilers
+	$(CARGO) run --locked --release --package revoked-tokens
 
 test: lint test-rust
 

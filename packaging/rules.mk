@@ -7,7 +7,7 @@
 # make abi-baseline        record additions to the ABI, so that they are guarded too
 
 PACKAGING_SUITES = test-abi test-install test-notices test-packages test-fetch-content test-pages \
-	test-dist
+	test-dist test-build-requirements test-cargo-c
 .PHONY: build libraries install uninstall deb rpm dist notices abi-baseline test-cpp lint-cpp lint-man \
 	$(PACKAGING_SUITES)
 
@@ -21,7 +21,7 @@ CPP_FILES = $(shell $(FIND_SOURCES) -name '*.[ch]pp' -print)
 # `make libraries && sudo make install` is a released interface, so that alias builds the command too.
 build libraries: $(STAGED) $(STAGED_COMMAND)
 
-$(STAGED): $(STAGE_INPUTS) packaging/seal-archive include/cuckoo.h include/cuckoo.hpp
+$(STAGED): $(STAGE_INPUTS) packaging/seal-archive
 	CARGO='$(CARGO)' packaging/stage libraries
 
 $(STAGED_COMMAND): $(STAGE_INPUTS) cli/Cargo.toml $(shell find cli/src -type f)
@@ -53,7 +53,7 @@ test: test-cpp $(PACKAGING_SUITES)
 $(PACKAGING_SUITES): test-%: $(STAGED)
 	packaging/tests/$*
 
-test-install test-notices test-packages test-pages test-dist: $(STAGED_COMMAND)
+test-install test-notices test-packages test-pages test-dist test-build-requirements: $(STAGED_COMMAND)
 
 test-cpp: $(STAGED)
 	c-tests/cpp/run

@@ -10,10 +10,14 @@ WITH_BINDINGS = env PKG_CONFIG_PATH='$(BINDINGS_OUT)/prefix/lib/pkgconfig' \
 	LD_LIBRARY_PATH='$(BINDINGS_OUT)/prefix/lib' RUBYLIB='$(BINDINGS_OUT)/gem/lib'
 INTEROP_FLAGS = -O2 -Wall -Wextra -Werror -I include -L '$(BINDINGS_OUT)/prefix/lib'
 
-bindings-library:
+bindings-library: target/bindings/prefix/complete
 	@scripts/ensure-tools cc:gcc pkg-config
-	$(CARGO) build --release
-	bindings/interop/stage-library target/release/libcuckoo.so '$(BINDINGS_OUT)/prefix'
+
+# The empty environment keeps the caller's DESTDIR and LIBDIR from redirecting this installation.
+target/bindings/prefix/complete: $(STAGED) packaging/install packaging/cuckoo.pc.in $(shell find include -type f)
+	rm -rf '$(@D)'
+	env -i PATH="$$PATH" PREFIX='$(BINDINGS_OUT)/prefix' packaging/install add-libraries >/dev/null
+	touch $@
 
 # interop-exchange and interop-timing build that program in each language.
 .PHONY: interop-exchange interop-timing

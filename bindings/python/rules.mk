@@ -4,37 +4,55 @@
 # make bench-python          compare it with other filters and with C, and print Markdown tables
 
 .PHONY: wheel test-python lint-python check-python-source bench-python python-build-tools \
-	python-package
+	python-package test-wheel-build
 
 PYTHON ?= python3
 PYTHON_WORK = $(CURDIR)/target/python
 PYTHON_BIN = $(PYTHON_WORK)/venv/bin
 PYTHON_TOOLS = target/python/venv/installed
+PYTHON_IDENTITY = target/python/interpreter
+MATURIN_VENV = target/python/maturin
 WITH_PYTHON = env PYTHONDONTWRITEBYTECODE=1 PATH='$(PYTHON_BIN)':"$$PATH"
 PYTHON_SOURCES = --config bindings/python/pyproject.toml bindings/python bindings/interop/python
 
-test: test-python
+test: test-python test-wheel-build
 lint: lint-python
 
 # This checks the whole workspace, and PyO3's build script runs the interpreter.
 lint-rust: python-build-tools
 python-build-tools:
-	@scripts/ensure-tools cc:gcc python3 :python3-venv
+	@scripts/ensure-tools cc:gcc '$(firstword $(PYTHON)):python3' :python3-venv
 
-$(PYTHON_TOOLS): bindings/python/requirements.txt | python-build-tools
+# This file has the path and the version of PYTHON. It is rewritten only when they change.
+$(PYTHON_IDENTITY): python-build-tools
+	@mkdir -p $(@D)
+	@$(PYTHON) -c 'import sys; print(sys.executable); print(sys.version)' >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(PYTHON_TOOLS): bindings/python/requirements.txt $(PYTHON_IDENTITY)
 	$(PYTHON) -m venv --clear $(@D)
-	'$(PYTHON_BIN)/pip' install --quiet --no-compile --requirement $<
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
-wheel: $(PYTHON_TOOLS)
+$(MATURIN_VENV)/installed: bindings/python/requirements.txt $(PYTHON_IDENTITY)
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet "$$(grep '^maturin==' $<)"
+	touch $@
+
+wheel: $(MATURIN_VENV)/installed
+	@CARGO='$(CARGO)' scripts/require-compilers
 	rm -rf '$(PYTHON_WORK)/wheel'
 	packaging/notices/collect cuckoo-python bindings/python/python/cuckoo/notices
-	cd bindings/python && $(WITH_PYTHON) maturin build --interpreter python \
+	$(MATURIN_VENV)/bin/maturin build --manifest-path bindings/python/Cargo.toml \
+		--interpreter "$$(head -n 1 $(PYTHON_IDENTITY))" \
 		--target-dir '$(PYTHON_WORK)/build' --out '$(PYTHON_WORK)/wheel'
 	mkdir -p target/packages
 	cp '$(PYTHON_WORK)'/wheel/*.whl target/packages
 
-python-package: wheel
+test-wheel-build: python-build-tools
+	PYTHON='$(PYTHON)' bindings/python/test-wheel-build
+
+python-package: wheel $(PYTHON_TOOLS)
 	'$(PYTHON_BIN)/pip' install --quiet --force-reinstall --no-index '$(PYTHON_WORK)'/wheel/*.whl
 
 test-python: python-package

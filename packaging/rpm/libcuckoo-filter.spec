@@ -48,8 +48,7 @@ DESTDIR="%{buildroot}" PREFIX=%{_prefix} LIBDIR=%{_libdir} INCLUDEDIR=%{_include
 %{_libdir}/libcuckoo.so.%{version}
 
 %files devel
-%{_includedir}/cuckoo.h
-%{_includedir}/cuckoo.hpp
+%{_includedir}/cuckoo*
 %{_libdir}/libcuckoo.so
 %dir %{_libdir}/cmake
 %{_libdir}/cmake/cuckoo

@@ -29,10 +29,17 @@ expect_failure() {
 
 make_in_checkout() { run_quietly make -C "$root" "$@"; }
 
-# Makes a git repository of the checkout as it is now, committed or not.
-snapshot_checkout() {
+# copy_checkout DIRECTORY: copies the sources, committed or not, with their modification times.
+copy_checkout() {
     mkdir "$1"
-    tar -C "$root" --exclude=.git --exclude=target -cf - . | tar -C "$1" --no-same-owner -xf -
+    # `make wheel` can be writing the notices concurrently.
+    tar -C "$root" --exclude=.git --exclude=target --exclude=./bindings/python/python/cuckoo/notices \
+        --format=posix -cf - . | tar -C "$1" --no-same-owner -xf -
+}
+
+# snapshot_checkout DIRECTORY: commits that copy to a new git repository.
+snapshot_checkout() {
+    copy_checkout "$1"
     run_quietly git -C "$1" init --initial-branch=main
     run_quietly git -C "$1" add --all
     run_quietly git -C "$1" -c user.name=test -c user.email=test@example.org -c commit.gpgsign=false \

@@ -1,5 +1,6 @@
-# make bench                    the criterion benchmarks, then all of the report
-# make report [ONLY="a b"]      rewrite the tables and plots of docs/benchmarks.md, or some sections
+# make bench               run the criterion benchmarks, and then `make report`
+# make report [ONLY="a b"] rewrite the tables and plots of docs/benchmarks.md, or some sections
+# make lint-report         rustfmt and Clippy on the benchmark report
 
 .PHONY: bench report lint-report
 REPORT = --manifest-path benches/report/Cargo.toml

@@ -1,4 +1,4 @@
-# make test-cli            run the command's tests, and the examples in its manual
+# make test-cli            the command, and the examples in its manual
 
 .PHONY: test-cli
 
@@ -6,4 +6,4 @@ test: test-cli
 
 test-cli:
 	@scripts/ensure-tools cc:gcc
-	$(CARGO) test --package cuckoo-cli
+	$(CARGO) test --bin cuckoo $(call select_tests,$(wildcard cli/tests/*.rs cli/tests/*/main.rs))

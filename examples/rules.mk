@@ -1,12 +1,11 @@
 # make recipe-NAME         build what docs/recipes/NAME.md needs
-# make test-examples       test the example programs, and check each recipe page against its program
+# make test-examples       the example programs, and each recipe page against its program
+# make lint-examples       the Go and Ruby examples
 
 RECIPES = $(basename $(notdir $(wildcard docs/recipes/*.md)))
 .PHONY: example-crates test-examples lint-examples $(RECIPES:%=recipe-%) $(RECIPES:%=test-recipe-%)
 
-# The build and the tests select the same packages and targets, so that they share their outputs.
-TEST_EXAMPLE_CRATES = $(CARGO) test --package coupon-gate --package key-value-store \
-	--package revoked-tokens
+TEST_EXAMPLE_CRATES = $(CARGO) test $(call select_tests,$(wildcard examples/*/tests/*.rs examples/*/tests/*/main.rs))
 
 example-crates:
 	@scripts/ensure-tools cc:gcc
@@ -14,8 +13,7 @@ example-crates:
 
 recipe-key-value-store recipe-revoked-tokens: example-crates
 
-# This file is included before packaging/rules.mk, which defines STAGED_COMMAND as this path.
-recipe-deduplication recipe-sharded-blocklist: target/stage-command/complete
+recipe-deduplication recipe-sharded-blocklist: $(STAGED_COMMAND)
 
 recipe-sharded-blocklist: bindings-library
 	@scripts/ensure-tools go:golang-go curl

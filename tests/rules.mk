@@ -1,8 +1,11 @@
 # make soak                the long tests of capacity, churn, threads and a huge filter (needs 6 GB)
 # make sanitize            the long form of the sanitizer and valgrind runs
-# make fuzz [SECONDS=n]    each fuzz target, for 20 minutes unless told otherwise
+# make fuzz [SECONDS=n]    each fuzz target, for 20 minutes by default
 # make mutants             mutation tests of the core
 # make platforms           the tests under qemu, on musl and under Wine, and a link for macOS
+# make test-loom           the concurrency protocols, under a model checker
+# make test-sanitizers     the C programs, under the sanitizers and valgrind
+# make lint-fuzz           rustfmt on the fuzz targets
 
 .PHONY: test-loom test-sanitizers lint-fuzz soak sanitize fuzz mutants platforms
 SECONDS ?= 1200
@@ -13,7 +16,7 @@ lint: lint-fuzz
 test-loom:
 	scripts/check-loom
 
-test-sanitizers:
+test-sanitizers: $(STAGED)
 	@scripts/ensure-tools cc:gcc valgrind
 	scripts/check-sanitizers
 
@@ -25,7 +28,7 @@ lint-fuzz:
 soak:
 	CUCKOO_LONG=1 $(CARGO) test --release --test filter -- --nocapture guarantees:: concurrent_repeats combined::
 
-sanitize:
+sanitize: $(STAGED)
 	@scripts/ensure-tools cc:gcc valgrind
 	scripts/check-sanitizers full
 

@@ -1,8 +1,9 @@
-# make test-go             test the Go binding, with the `go` that is first on the PATH
+# make test-go             the Go binding, with the `go` that is first on the PATH
 # make go-module MODULE=<import path> [GO_TARGETS='<Rust target>...']
 #                          write a self-contained Go module to target/packages/go-module
-# make test-go-module      use that module from outside the checkout
-# make check-go-cross      do the same for aarch64 under qemu; `make test` omits this Rust build
+# make test-go-module      the self-contained Go module, from outside the checkout
+# make check-go-cross      run that module on aarch64 under qemu
+# make lint-go             gofmt, go vet and staticcheck
 
 .PHONY: test-go lint-go go-module test-go-module check-go-cross
 

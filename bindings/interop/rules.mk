@@ -1,5 +1,5 @@
-# make test-interop        have all the languages and the command read each other's filters
-# make bench-bindings      time them on the same keys, and print Markdown tables
+# make test-interop        that the languages and the command read each other's filters
+# make bench-bindings      time each language on the same keys, and print Markdown tables
 
 .PHONY: bindings-library test-interop test-interop-command bench-bindings
 

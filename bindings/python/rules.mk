@@ -1,7 +1,9 @@
-# make wheel                 build the Python package into target/packages, for PYTHON (python3)
-# make test-python           test that wheel and its README (part of `make test`)
-# make check-python-source   install the last commit with pip, from its git address
-# make bench-python          compare it with other filters and with C, and print Markdown tables
+# make wheel [PYTHON=path] build the Python package into target/packages
+# make check-python-source install the last commit with pip, from its git address
+# make bench-python        compare the package with other filters and with C, and print Markdown tables
+# make test-python         the wheel and its README
+# make test-wheel-build    that `make wheel` installs only maturin, and builds for PYTHON
+# make lint-python         Ruff and mypy
 
 .PHONY: wheel test-python lint-python check-python-source bench-python python-build-tools \
 	python-package test-wheel-build
@@ -70,8 +72,7 @@ lint-python: $(PYTHON_TOOLS)
 
 # The build writes to stderr, so that stdout has only the tables.
 bench-python:
-	@$(MAKE) python-package >&2
-	@$(CARGO) build --release >&2
+	@$(MAKE) python-package $(STAGED) >&2
 	@'$(PYTHON_BIN)/pip' install --quiet --requirement bindings/python/benchmarks/requirements.txt >&2
-	@$(WITH_PYTHON) python bindings/python/benchmarks/compare.py target/release/libcuckoo.so \
+	@$(WITH_PYTHON) python bindings/python/benchmarks/compare.py $(STAGED_LIBRARY) \
 		100000 30 5000000 3

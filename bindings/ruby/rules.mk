@@ -1,6 +1,7 @@
 # make gem                 build the platform gem and the source gem into target/packages
-# make test-ruby           test the Ruby binding
-# make test-gems           install and test both gems outside the checkout
+# make test-ruby           the Ruby binding
+# make test-gems           both gems, installed outside the checkout
+# make lint-ruby           RuboCop, and the RBS signatures
 
 .PHONY: gem ruby-extension test-ruby test-gems lint-ruby
 

@@ -14,7 +14,7 @@ log=$temporary_directory/log
 unset MAKEFLAGS MFLAGS MAKELEVEL DESTDIR PREFIX LIBDIR INCLUDEDIR MANDIR DOCDIR LDCONFIG \
     BINDIR DATADIR COMMAND_DOCDIR LD_LIBRARY_PATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH CMAKE_GENERATOR
 
-need_tools() { "$root/scripts/ensure-tools" "$@"; }
+ensure_tools() { "$root/scripts/ensure-tools" "$@"; }
 report_success() { echo "ok: $*"; }
 fail_test() { echo "FAILED: $*" >&2 && exit 1; }
 
@@ -32,9 +32,9 @@ make_in_checkout() { run_quietly make -C "$root" "$@"; }
 # copy_checkout DIRECTORY: copies the sources, committed or not, with their modification times.
 copy_checkout() {
     mkdir "$1"
-    # `make wheel` can be writing the notices concurrently.
-    tar -C "$root" --exclude=.git --exclude=target --exclude=./bindings/python/python/cuckoo/notices \
-        --format=posix -cf - . | tar -C "$1" --no-same-owner -xf -
+    # Status 1 means that a file changed during the read, as a concurrent suite's output can.
+    { tar -C "$root" --exclude=.git --exclude=target --format=posix -cf - . || (($? == 1)); } |
+        tar -C "$1" --no-same-owner -xf -
 }
 
 # snapshot_checkout DIRECTORY: commits that copy to a new git repository.

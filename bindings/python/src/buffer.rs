@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 use pyo3::buffer::PyUntypedBuffer;
+use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::types::PyMemoryView;
 
 /// A one-dimensional buffer, whose items may have any stride.
 pub struct StridedBuffer {
@@ -12,8 +14,17 @@ pub struct StridedBuffer {
 impl StridedBuffer {
     /// Returns `None` unless `object` exports a one-dimensional buffer without suboffsets.
     pub fn get(object: &Bound<'_, PyAny>) -> Option<Self> {
-        let buffer = PyUntypedBuffer::get(object).ok()?;
+        // PyO3 requires strides, which ctypes omits and a memoryview computes.
+        let buffer = PyUntypedBuffer::get(object)
+            .or_else(|_| PyUntypedBuffer::get(PyMemoryView::from(object)?.as_any()))
+            .ok()?;
         (buffer.dimensions() == 1 && buffer.suboffsets().is_none()).then_some(Self { buffer })
+    }
+
+    /// Returns the bytes of a C-contiguous buffer, whatever its shape and item type.
+    pub fn get_bytes(object: &Bound<'_, PyAny>) -> Option<Self> {
+        let view = PyMemoryView::from(object).ok()?;
+        Self::get(&view.call_method1(intern!(object.py(), "cast"), ("B",)).ok()?)
     }
 
     /// Returns the item type in the syntax of Python's `struct` module.
@@ -49,7 +60,7 @@ impl StridedBuffer {
     pub fn read_items<const N: usize>(
         &self,
         range: std::ops::Range<usize>,
-    ) -> impl Iterator<Item = [u8; N]> {
+    ) -> impl ExactSizeIterator<Item = [u8; N]> {
         assert!(N == self.get_item_size() && range.end <= self.len());
         let (start, stride) = (self.buffer.buf_ptr().cast::<[u8; N]>(), self.buffer.strides()[0]);
         // SAFETY: by the buffer protocol, item `index` has `N` bytes at this offset. A byte array

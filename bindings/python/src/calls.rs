@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 
 use crate::errors::{convert_error, create_read_only_error};
 use crate::handle::{Access, Handle, SharedAccess};
+use crate::memory::{collect_items, collect_values, push_item};
 
 /// The number of calls in progress that block the writers of any filter. It only affects speed.
 static BLOCKING_CALL_COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -54,10 +55,7 @@ impl Handle {
         py: Python<'_>,
         action: impl FnOnce(Access<'_>) -> R + Send,
     ) -> R {
-        if !self.access(py, |access| matches!(access, Access::Shared(_))) {
-            return self.access(py, action);
-        }
-        let guard = self.share(py);
+        let Some(guard) = self.keep_shared(py) else { return self.access(py, action) };
         let access = guard.get_access();
         py.detach(|| action(access.into()))
     }
@@ -67,21 +65,26 @@ impl Handle {
         &self,
         py: Python<'_>,
         action: impl FnOnce(SharedAccess<'_>) -> R + Send,
-    ) -> R {
-        scan_filters(py, &[self], |filters| action(filters[0]))
+    ) -> PyResult<R> {
+        scan_filters(py, [self], |filters| action(filters[0]))
     }
 
-    pub fn merge(&self, py: Python<'_>, sources: &[&Self], is_union: bool) -> PyResult<()> {
+    pub fn merge<'a>(
+        &'a self,
+        py: Python<'a>,
+        sources: impl IntoIterator<Item = &'a Self>,
+        is_union: bool,
+    ) -> PyResult<()> {
         let mode = if is_union { MergeMode::Union } else { MergeMode::Sum };
-        scan_filters(py, &[&[self], sources].concat(), |filters| {
+        scan_filters(py, std::iter::once(self).chain(sources), |filters| {
             let SharedAccess::Writable(target) = filters[0] else {
                 return Err(create_read_only_error().into());
             };
             let (mut writable, mut mapped) = (Vec::new(), Vec::new());
             for source in &filters[1..] {
                 match *source {
-                    SharedAccess::Writable(filter) => writable.push(filter),
-                    SharedAccess::Mapped(filter) => mapped.push(filter),
+                    SharedAccess::Writable(filter) => push_item(&mut writable, filter)?,
+                    SharedAccess::Mapped(filter) => push_item(&mut mapped, filter)?,
                 }
             }
             if writable.is_empty() {
@@ -89,24 +92,24 @@ impl Handle {
             }
             // The library takes sources of one type, so the mapped ones of a mixture are copied.
             let copies = mapped.iter().map(|filter| filter.try_clone()?.into_sync());
-            let copies = copies.collect::<Result<Vec<_>, _>>().map_err(convert_error)?;
+            let copies = collect_values(copies.map(|copy| copy.map_err(convert_error)))?;
             target.merge_many(writable.into_iter().chain(&copies), mode).map_err(convert_error)
-        })
+        })?
     }
 }
 
 /// Runs a call that blocks the writers of all of `handles`, without the GIL.
-pub fn scan_filters<R: Send>(
-    py: Python<'_>,
-    handles: &[&Handle],
+pub fn scan_filters<'a, R: Send>(
+    py: Python<'a>,
+    handles: impl IntoIterator<Item = &'a Handle>,
     action: impl FnOnce(&[SharedAccess<'_>]) -> R + Send,
-) -> R {
-    let guards: Vec<_> = handles.iter().map(|handle| handle.share(py)).collect();
-    let filters: Vec<_> = guards.iter().map(|guard| guard.get_access()).collect();
+) -> PyResult<R> {
+    let guards = collect_values(handles.into_iter().map(|handle| handle.share(py)))?;
+    let filters = collect_items(guards.iter().map(|guard| guard.get_access()))?;
     BLOCKING_CALL_COUNT.fetch_add(1, Relaxed);
-    py.detach(|| {
+    Ok(py.detach(|| {
         let result = action(&filters);
         BLOCKING_CALL_COUNT.fetch_sub(1, Relaxed);
         result
-    })
+    }))
 }

@@ -6,6 +6,7 @@ use cuckoo::{Error, Refusal};
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
 use pyo3::import_exception;
 use pyo3::prelude::*;
+use pyo3::types::{PySlice, PyString};
 
 import_exception!(cuckoo._errors, CorruptError);
 import_exception!(cuckoo._errors, FullError);
@@ -14,35 +15,64 @@ import_exception!(cuckoo._errors, ReadOnlyError);
 import_exception!(cuckoo._errors, TooManyCopiesError);
 import_exception!(cuckoo._errors, UnsupportedVersionError);
 
-/// A boxed exception for per-key code, in which moving a result with a `PyErr` takes longer than
+/// The most characters of an argument that an error message quotes.
+pub const MAX_QUOTED_CHARS: usize = 200;
+
+/// If a smaller allocation fails, the allocation of an error message can fail too.
+const MIN_REPORTED_ALLOCATION_BYTES: u64 = 1 << 20;
+
+/// An error of one word for per-key code, in which moving a result with a `PyErr` takes longer than
 /// a lookup.
-pub struct Failure(Box<PyErr>);
+pub enum Failure {
+    Exception(Box<PyErr>),
+    /// It becomes a `MemoryError` without an allocation.
+    OutOfMemory,
+}
 
 impl From<PyErr> for Failure {
     #[cold]
     fn from(error: PyErr) -> Self {
-        Self(Box::new(error))
+        Self::Exception(Box::new(error))
     }
 }
 
 impl From<Failure> for PyErr {
     #[cold]
     fn from(failure: Failure) -> Self {
-        *failure.0
+        match failure {
+            Failure::Exception(error) => *error,
+            Failure::OutOfMemory => PyMemoryError::new_err(()),
+        }
     }
 }
 
 #[cold]
 #[inline(never)]
 pub fn create_failure(error: impl Into<Error>) -> Failure {
-    convert_error(error).into()
+    match error.into() {
+        Error::OutOfMemory { bytes: ..MIN_REPORTED_ALLOCATION_BYTES, .. } => Failure::OutOfMemory,
+        error => {
+            let message = error.to_string();
+            create_exception(error, message).into()
+        }
+    }
 }
 
 #[cold]
 pub fn convert_error(error: impl Into<Error>) -> PyErr {
-    let error = error.into();
-    let message = error.to_string();
-    create_exception(error, message)
+    create_failure(error).into()
+}
+
+/// Returns the start of `text` for an error message, whose size must not depend on the input.
+#[cold]
+pub fn abbreviate_text(text: &Bound<'_, PyString>) -> PyResult<String> {
+    let prefix = text.get_item(PySlice::new(text.py(), 0, MAX_QUOTED_CHARS.cast_signed(), 1))?;
+    Ok(prefix.cast::<PyString>()?.to_string_lossy().into_owned())
+}
+
+#[cold]
+pub fn get_type_name(object: &Bound<'_, PyAny>) -> PyResult<String> {
+    abbreviate_text(&object.get_type().fully_qualified_name()?)
 }
 
 #[cold]
@@ -55,6 +85,9 @@ pub fn create_read_only_error() -> Failure {
 
 /// Like [`convert_error`], for a call that reads or writes the file at `path`.
 pub fn convert_file_error(py: Python<'_>, error: Error, path: &Path) -> PyErr {
+    if matches!(error, Error::OutOfMemory { bytes: ..MIN_REPORTED_ALLOCATION_BYTES, .. }) {
+        return convert_error(error);
+    }
     let Error::Io(io_error) = &error else {
         let message = format!("{}: {error}", path.display());
         return create_exception(error, message);

@@ -12,6 +12,7 @@ use crate::calls::{scan_filters, with_filter, with_writable_filter};
 use crate::errors::{Failure, convert_error, create_failure};
 use crate::handle::{Access, Handle};
 use crate::key::{KeyName, with_key};
+use crate::memory::collect_values;
 use crate::options::{create_options, extract_argument, extract_option};
 use crate::time::{extract_time_ms, extract_ttl, get_clock_name, parse_clock};
 use crate::{operations, stats, storage};
@@ -166,7 +167,7 @@ impl Filter {
     /// counts instead of their sum, and nothing may be removed afterwards.
     #[pyo3(signature = (source, /, *, union = false))]
     fn merge(&self, py: Python<'_>, source: &Self, union: bool) -> PyResult<()> {
-        self.0.merge(py, &[&source.0], union)
+        self.0.merge(py, [&source.0], union)
     }
 
     /// Like merge, for an iterable of filters, in one pass.
@@ -175,24 +176,23 @@ impl Filter {
         let iterator = get_iterator(sources)?;
         let filters = std::iter::from_fn(|| get_next_item(&iterator));
         let filters = filters.map(|source| Ok(source?.cast_into::<Self>()?));
-        let filters = filters.collect::<PyResult<Vec<_>>>()?;
-        let handles: Vec<_> = filters.iter().map(|filter| &filter.get().0).collect();
-        self.0.merge(sources.py(), &handles, union)
+        let filters = collect_values(filters)?;
+        self.0.merge(sources.py(), filters.iter().map(|filter| &filter.get().0), union)
     }
 
     /// Remove every key. The table keeps its size.
-    fn clear(&self, py: Python<'_>) -> Result<(), Failure> {
-        self.0.scan(py, |access| with_writable_filter!(access, |filter| filter.clear()))
+    fn clear(&self, py: Python<'_>) -> PyResult<()> {
+        Ok(self.0.scan(py, |access| with_writable_filter!(access, |filter| filter.clear()))??)
     }
 
     /// Release the memory that growth allocated for keys that are gone.
-    fn shrink_to_fit(&self, py: Python<'_>) -> Result<(), Failure> {
-        change!(self.scan, py, |filter| filter.shrink_to_fit())
+    fn shrink_to_fit(&self, py: Python<'_>) -> PyResult<()> {
+        Ok(change!(self.scan, py, |filter| filter.shrink_to_fit())??)
     }
 
     /// Free the slots of expired keys now, so that a later add does not have to.
-    fn sweep_expired(&self, py: Python<'_>) -> Result<(), Failure> {
-        change!(self.scan, py, |filter| filter.sweep_expired())
+    fn sweep_expired(&self, py: Python<'_>) -> PyResult<()> {
+        Ok(change!(self.scan, py, |filter| filter.sweep_expired())??)
     }
 
     /// Advance a manual clock to a datetime or a Unix time in seconds. It never moves back.
@@ -260,7 +260,7 @@ impl Filter {
     /// Return a writable copy, even of a mapped filter.
     fn copy(&self, py: Python<'_>) -> PyResult<Self> {
         Self::from_result(
-            self.0.scan(py, |access| with_filter!(access, |filter| filter.try_clone())),
+            self.0.scan(py, |access| with_filter!(access, |filter| filter.try_clone()))?,
         )
     }
 
@@ -283,8 +283,8 @@ impl Filter {
         read!(self, py, |filter| filter.len()).try_into().unwrap_or(usize::MAX)
     }
 
-    fn __eq__(&self, py: Python<'_>, other: &Self) -> bool {
-        scan_filters(py, &[&self.0, &other.0], |filters| {
+    fn __eq__(&self, py: Python<'_>, other: &Self) -> PyResult<bool> {
+        scan_filters(py, [&self.0, &other.0], |filters| {
             with_filter!(filters[0], |a| with_filter!(filters[1], |b| a == b))
         })
     }

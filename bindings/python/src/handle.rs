@@ -2,15 +2,18 @@
 //!
 //! While any call on a writable filter runs without the GIL, it is the library's thread-safe
 //! filter. At other times the GIL already serializes its calls, so it is the faster unshared one.
-//! Converting between the two copies no keys. Without a GIL, it is always thread-safe.
+//! Converting between the two copies no keys, and a failed conversion leaves the filter as it was.
+//! Without a GIL, it is always thread-safe.
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use cuckoo::{Error, Filter, FilterView, SyncFilter};
+use cuckoo::{ConversionError, Error, Filter, FilterView, SyncFilter};
 use pyo3::prelude::*;
+
+use crate::errors::convert_error;
 
 const HAS_GIL: bool = cfg!(not(Py_GIL_DISABLED));
 
@@ -79,11 +82,22 @@ impl Handle {
     }
 
     /// Makes the filter thread-safe for as long as the result exists.
-    pub fn share<'a>(&'a self, py: Python<'a>) -> SharingGuard<'a> {
-        if self.sharing_count.fetch_add(1, Relaxed) == 0 {
+    pub fn share<'a>(&'a self, py: Python<'a>) -> PyResult<SharingGuard<'a>> {
+        if self.sharing_count.load(Relaxed) == 0 {
             // SAFETY: no guard exists, and this thread holds the GIL.
-            unsafe { &mut *self.storage.get() }.convert();
+            unsafe { &mut *self.storage.get() }.convert_to_shared().map_err(convert_error)?;
         }
+        Ok(self.create_guard(py))
+    }
+
+    /// Like [`Self::share`], but returns `None` unless the filter is writable and already thread-safe.
+    pub fn keep_shared<'a>(&'a self, py: Python<'a>) -> Option<SharingGuard<'a>> {
+        self.access(py, |access| matches!(access, Access::Shared(_))).then(|| self.create_guard(py))
+    }
+
+    /// The filter must not be unshared.
+    fn create_guard<'a>(&'a self, py: Python<'a>) -> SharingGuard<'a> {
+        self.sharing_count.fetch_add(1, Relaxed);
         SharingGuard { handle: self, _py: py }
     }
 }
@@ -98,14 +112,26 @@ impl Storage {
         }
     }
 
-    /// Turns an unshared filter into a thread-safe one, or the reverse.
-    fn convert(&mut self) {
-        let converted = match std::mem::replace(self, Self::Converting) {
-            Self::Unshared(filter) => filter.into_sync().map(Self::Shared),
-            Self::Shared(filter) => filter.into_unshared().map(Self::Unshared),
-            storage => Ok(storage),
+    fn convert_to_shared(&mut self) -> Result<(), Error> {
+        let result;
+        (*self, result) = match std::mem::replace(self, Self::Converting) {
+            Self::Unshared(filter) => match filter.try_into_sync() {
+                Ok(filter) => (Self::Shared(filter), Ok(())),
+                Err(ConversionError { filter, error }) => (Self::Unshared(filter), Err(error)),
+            },
+            storage => (storage, Ok(())),
         };
-        *self = converted.expect("failed to allocate a few kilobytes for the filter's locks");
+        result
+    }
+
+    /// If memory is exhausted, the filter stays thread-safe, which only affects its speed.
+    fn convert_to_unshared(&mut self) {
+        *self = match std::mem::replace(self, Self::Converting) {
+            Self::Shared(filter) => filter
+                .try_into_unshared()
+                .map_or_else(|failure| Self::Shared(failure.filter), Self::Unshared),
+            storage => storage,
+        };
     }
 }
 
@@ -126,7 +152,7 @@ impl Drop for SharingGuard<'_> {
     fn drop(&mut self) {
         if self.handle.sharing_count.fetch_sub(1, Relaxed) == 1 {
             // SAFETY: no other guard exists, and this thread holds the GIL.
-            unsafe { &mut *self.handle.storage.get() }.convert();
+            unsafe { &mut *self.handle.storage.get() }.convert_to_unshared();
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyTypeError, PyUnicodeEncodeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyInt, PyMemoryView, PyString};
 
 use crate::callbacks::ImportedFunction;
-use crate::errors::Failure;
+use crate::errors::{Failure, get_type_name};
+use crate::memory::create_bytes;
 
 /// How an error message refers to a key: as a single key, or by its index in a batch.
 #[derive(Clone, Copy)]
@@ -64,7 +65,9 @@ pub fn with_key<R>(
 
 fn get_utf8<'a>(text: &'a Bound<'_, PyString>, name: KeyName) -> PyResult<&'a [u8]> {
     text.to_str().map(str::as_bytes).or_else(|error| {
-        error.add_note(text.py(), format!("{name} is not valid Unicode: pass it as bytes"))?;
+        if error.is_instance_of::<PyUnicodeEncodeError>(text.py()) {
+            error.add_note(text.py(), format!("{name} is not valid Unicode: pass it as bytes"))?;
+        }
         Err(error)
     })
 }
@@ -86,7 +89,7 @@ fn convert_uncommon_key<'py>(
 ) -> PyResult<Bound<'py, PyBytes>> {
     let py = object.py();
     if let Ok(text) = object.cast::<PyString>() {
-        return Ok(PyBytes::new(py, get_utf8(text, name)?));
+        return create_bytes(py, get_utf8(text, name)?);
     }
     if let Some(bytes) = copy_byte_buffer(object)? {
         return Ok(bytes);
@@ -94,12 +97,12 @@ fn convert_uncommon_key<'py>(
     if !object.is_instance_of::<PyBool>() {
         static GET_INDEX: ImportedFunction = ImportedFunction::new("operator", "index");
         match GET_INDEX.call(py, (object,)) {
-            Ok(integer) => return Ok(PyBytes::new(py, &extract_integer(&integer, name)?)),
+            Ok(integer) => return create_bytes(py, &extract_integer(&integer, name)?),
             Err(error) if !error.is_instance_of::<PyTypeError>(py) => return Err(error),
             Err(_) => {}
         }
     }
-    let type_name = object.get_type().fully_qualified_name()?;
+    let type_name = get_type_name(object)?;
     Err(PyTypeError::new_err(format!(
         "{name} has type {type_name}, but must be a str, a bytes-like object or an int"
     )))

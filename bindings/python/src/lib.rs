@@ -5,6 +5,8 @@ mod buffer;
 mod callbacks;
 mod errors;
 mod gil;
+
+mod memory;
 mod time;
 
 mod capsule;

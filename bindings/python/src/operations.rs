@@ -3,11 +3,12 @@
 use cuckoo::{Builder, Options};
 use pyo3::prelude::*;
 
-use crate::batch::{Batch, Chunk, Results, Validation, convert_results, reserve};
+use crate::batch::{Batch, Chunk, Results, Validation, convert_results};
 use crate::calls::{with_filter, with_writable_filter};
 use crate::errors::convert_error;
 use crate::gil::run_abandonable;
 use crate::handle::{Access, Handle};
+use crate::memory::reserve_items;
 
 /// A build of fewer keys ends within a few milliseconds.
 const MIN_ABANDONABLE_KEY_COUNT: usize = 1 << 18;
@@ -33,7 +34,7 @@ fn collect_results<T: Clone + Default + Send>(
     let (py, mut results) = (keys.py(), Vec::new());
     let mut process = |access: Access<'_>, chunk: Chunk<'_>| {
         let start = results.len();
-        reserve(&mut results, chunk.len())?;
+        reserve_items(&mut results, chunk.len())?;
         results.resize(start + chunk.len(), T::default());
         operation(access, chunk, &mut results[start..])
     };
@@ -43,7 +44,7 @@ fn collect_results<T: Clone + Default + Send>(
             Validation::Lazy => handle.access(py, |access| process(access, chunk)),
         })?,
         Batch::Detached(columns) => {
-            let guard = handle.share(py);
+            let guard = handle.share(py)?;
             let access = guard.get_access();
             columns.process_detached(py, validation, |chunk| process(access.into(), chunk))?;
         }

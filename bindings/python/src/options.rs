@@ -3,8 +3,10 @@
 use cuckoo::Options;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 
+use crate::errors::{MAX_QUOTED_CHARS, abbreviate_text};
 use crate::time::{extract_ttl, parse_clock};
 
 /// In `keywords`, a value of `None` selects the default.
@@ -25,10 +27,14 @@ pub fn create_options(
             "seed" => options.seed = extract_option(name, value)?,
             "ttl" => options.ttl = value.map(extract_ttl).transpose()?,
             "clock" => {
-                let clock = extract_option::<String>(name, value)?;
+                let clock = extract_option::<PyBackedStr>(name, value)?;
                 options.clock = clock.as_deref().map(parse_clock).transpose()?.unwrap_or_default();
             }
-            _ => return Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'"))),
+            _ => {
+                return Err(PyTypeError::new_err(format!(
+                    "unexpected keyword argument '{name:.MAX_QUOTED_CHARS$}'"
+                )));
+            }
         }
     }
     Ok(options)
@@ -40,8 +46,9 @@ pub fn extract_argument<'py, T: FromPyObjectOwned<'py>>(
     value: &Bound<'py, PyAny>,
 ) -> PyResult<T> {
     value.extract::<T>().map_err(Into::into).or_else(|error: PyErr| {
-        let (py, value) = (value.py(), value.repr()?);
-        let message = format!("invalid {name} {value}: {}", error.value(py));
+        let (py, value) = (value.py(), abbreviate_text(&value.repr()?)?);
+        let message =
+            format!("invalid {name} {value}: {}", abbreviate_text(&error.value(py).str()?)?);
         Err(match error.is_instance_of::<PyTypeError>(py) {
             true => PyTypeError::new_err(message),
             false => PyValueError::new_err(message),

@@ -3,26 +3,37 @@
 use std::path::{Path, PathBuf};
 
 use cuckoo::{Clock, Error, Filter, FilterView, Verify};
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyOSError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::buffer::StridedBuffer;
 use crate::callbacks::ImportedFunction;
 use crate::calls::with_filter;
-use crate::errors::{convert_error, convert_file_error};
+use crate::errors::{convert_error, convert_file_error, get_type_name};
 use crate::gil::run_abandonable;
 use crate::handle::Handle;
+
+/// The limit of Windows, which is the highest of any platform.
+const MAX_PATH_CHARS: usize = 32_767;
 
 /// Converts a `str`, `bytes` or `os.PathLike`.
 pub fn extract_path(path: &Bound<'_, PyAny>) -> PyResult<PathBuf> {
     static DECODE_PATH: ImportedFunction = ImportedFunction::new("os", "fsdecode");
-    DECODE_PATH.call(path.py(), (path,))?.extract()
+    let path = DECODE_PATH.call(path.py(), (path,))?;
+    // The path is copied several times, with allocations that cannot fail.
+    match path.len()? {
+        ..=MAX_PATH_CHARS => path.extract(),
+        char_count => Err(PyOSError::new_err((
+            path.py().import("errno")?.getattr("ENAMETOOLONG")?.unbind(),
+            format!("path has {char_count} characters, but the limit is {MAX_PATH_CHARS}"),
+        ))),
+    }
 }
 
 pub fn save_file(py: Python<'_>, handle: &Handle, path: &Path) -> PyResult<()> {
     handle
-        .scan(py, |access| with_filter!(access, |filter| filter.save(path)))
+        .scan(py, |access| with_filter!(access, |filter| filter.save(path)))?
         .map_err(|error| convert_file_error(py, error, path))
 }
 
@@ -57,7 +68,8 @@ pub fn serialize<'py>(py: Python<'py>, handle: &Handle) -> PyResult<Bound<'py, P
         let size =
             handle.access(py, |access| with_filter!(access, |filter| filter.serialized_size()));
         let bytes = PyBytes::new_with(py, size, |buffer| {
-            match handle.scan(py, |access| with_filter!(access, |filter| filter.serialize(buffer)))
+            match handle
+                .scan(py, |access| with_filter!(access, |filter| filter.serialize(buffer)))?
             {
                 Ok(written_size) => is_exact = written_size == size,
                 Err(Error::BufferTooSmall { .. }) => {}
@@ -72,9 +84,9 @@ pub fn serialize<'py>(py: Python<'py>, handle: &Handle) -> PyResult<Bound<'py, P
 }
 
 pub fn deserialize(data: &Bound<'_, PyAny>, clock: Clock) -> PyResult<Handle> {
-    let buffer = StridedBuffer::get(data);
+    let buffer = StridedBuffer::get_bytes(data);
     let Some(bytes) = buffer.as_ref().and_then(StridedBuffer::as_contiguous) else {
-        let type_name = data.get_type().fully_qualified_name()?;
+        let type_name = get_type_name(data)?;
         return Err(PyTypeError::new_err(format!(
             "data has type {type_name}, but must be a contiguous bytes-like object"
         )));

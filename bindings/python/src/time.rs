@@ -7,6 +7,8 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDateTime, PyDelta};
 
+use crate::errors::{MAX_QUOTED_CHARS, get_type_name};
+
 /// Converts a `timedelta` or a number of seconds.
 pub fn extract_ttl(value: &Bound<'_, PyAny>) -> PyResult<Duration> {
     let seconds = match value.is_instance_of::<PyDelta>() {
@@ -44,7 +46,7 @@ fn extract_seconds(value: &Bound<'_, PyAny>, name: &str, other_type: &str) -> Py
     if is_number && let Ok(seconds) = value.extract() {
         return Ok(seconds);
     }
-    let type_name = value.get_type().fully_qualified_name()?;
+    let type_name = get_type_name(value)?;
     Err(PyTypeError::new_err(format!(
         "{name} must be a number of seconds or a {other_type}, not {type_name}"
     )))
@@ -61,7 +63,7 @@ pub fn parse_clock(name: &str) -> PyResult<Clock> {
     [Clock::System, Clock::Manual].into_iter().find(|&it| get_clock_name(it) == name).ok_or_else(
         || {
             PyValueError::new_err(format!(
-                "clock is {name:?}, but must be \"system\" or \"manual\""
+                "clock is \"{name:.MAX_QUOTED_CHARS$}\", but must be \"system\" or \"manual\""
             ))
         },
     )

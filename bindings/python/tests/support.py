@@ -6,6 +6,9 @@ import textwrap
 
 import cuckoo
 
+# Reached only if a child process hangs.
+CHILD_TIMEOUT_SECONDS = 120
+
 
 def create_filter(capacity=1000, **options):
     """Return a seeded filter in which the tests' keys do not collide."""
@@ -15,4 +18,4 @@ def create_filter(capacity=1000, **options):
 def run_python(source, *arguments):
     """Run source in a new interpreter, and return what it prints."""
     command = [sys.executable, "-c", textwrap.dedent(source), *map(str, arguments)]
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+    return subprocess.check_output(command, text=True, timeout=CHILD_TIMEOUT_SECONDS).strip()

@@ -1,9 +1,12 @@
 """Batches from NumPy, PyArrow, Polars and pandas."""
 
 import array
+import ctypes
 import tracemalloc
 import uuid
+from types import SimpleNamespace
 
+import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -124,14 +127,81 @@ def test_results_are_masks_for_their_own_library():
     assert frame[subject.contains_many(frame["id"])].index.tolist() == [8, 6]
 
 
-def test_any_arrow_producer_is_accepted():
-    class Producer:
-        def __arrow_c_stream__(self, requested_schema=None):
-            return pa.chunked_array([["a"], ["b"]]).__arrow_c_stream__(requested_schema)
+def wrap_as_array_producer(column):
+    return SimpleNamespace(__arrow_c_array__=column.__arrow_c_array__)
 
+
+def wrap_as_stream_producer(*chunks):
+    return SimpleNamespace(__arrow_c_stream__=pa.chunked_array(chunks).__arrow_c_stream__)
+
+
+def test_any_arrow_producer_is_accepted():
     subject = create_filter()
     subject.add("b")
-    assert subject.contains_many(Producer()) == [False, True]
+    assert subject.contains_many(wrap_as_stream_producer(["a"], ["b"])) == [False, True]
+    assert subject.contains_many(wrap_as_array_producer(pa.array(["a", "b"]))) == [False, True]
+
+
+def test_the_error_of_an_arrow_stream_is_reported():
+    def generate_batches():
+        raise OSError("the source failed")
+        yield
+
+    reader = pa.RecordBatchReader.from_batches(pa.schema([("id", "int8")]), generate_batches())
+    with pytest.raises(ValueError, match="the source failed"):
+        create_filter().add_many(reader)
+
+
+BOOL8 = pa.array([1, 0], pa.bool8())
+BOOL8_DICTIONARY = pa.DictionaryArray.from_arrays([0, 1], BOOL8)
+
+
+@pytest.mark.parametrize(
+    "create_column",
+    [
+        lambda: BOOL8,
+        lambda: BOOL8_DICTIONARY,
+        lambda: pa.chunked_array([BOOL8_DICTIONARY]),
+        lambda: wrap_as_array_producer(BOOL8),
+        lambda: wrap_as_stream_producer(BOOL8),
+        lambda: pl.Series(BOOL8),
+        lambda: pd.Series(pd.arrays.ArrowExtensionArray(BOOL8)),
+    ],
+    ids=["array", "dictionary", "chunked-dictionary", "capsule", "stream", "polars", "pandas"],
+)
+def test_an_extension_type_of_integers_is_rejected(create_column):
+    with pytest.raises(TypeError, match=r"arrow\.bool8"):
+        create_filter().add_many(create_column())
+
+
+@pytest.mark.parametrize(
+    "wrap_array",
+    [np.asarray, pd.Series, lambda values: pd.Series(values).array, da.from_array],
+    ids=["numpy", "pandas-series", "pandas-array", "dask"],
+)
+def test_padded_bytes_are_rejected_and_both_remedies_work(wrap_array):
+    subject, keys = create_filter(), wrap_array(np.array([b"ab\0\0"], "S4"))
+    with pytest.raises(TypeError, match=r"trailing NUL.*numpy\.asarray\(keys\)\.view\('V4'\)"):
+        subject.add_many(keys)
+    subject.add_many(np.asarray(keys).view("V4"))
+    assert subject.contains_many([b"ab\0\0", b"ab"]) == [True, False]
+    subject.add_many(np.asarray(keys).tolist())
+    assert subject.count_many([b"ab\0\0", b"ab"]) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "item_type", [ctypes.c_int16, ctypes.c_uint64, ctypes.c_int32.__ctype_be__]
+)
+def test_a_ctypes_array_has_the_same_keys_as_a_list(item_type):
+    assert_same_keys((item_type * KEY_COUNT)(*INTEGERS), INTEGERS)
+
+
+def test_a_ctypes_array_of_unions_is_rejected():
+    class Value(ctypes.Union):
+        _fields_ = (("integer", ctypes.c_int64), ("real", ctypes.c_double))
+
+    with pytest.raises(TypeError, match="Value"):
+        create_filter().add_many((Value * 2)())
 
 
 def test_a_full_filter_reports_a_mask_of_the_same_library():

@@ -1,5 +1,6 @@
 """Files, bytes and pickles."""
 
+import ctypes
 import errno
 import os
 import pickle
@@ -105,3 +106,21 @@ def test_an_exception_keeps_its_mask_when_pickled():
         create_filter(1).add_many(range(100))
     restored = pickle.loads(pickle.dumps(raised.value))
     assert (type(restored), restored.added) == (cuckoo.FullError, raised.value.added)
+
+
+def test_from_bytes_accepts_any_contiguous_buffer(original):
+    data = original.to_bytes()
+    data += bytes(-len(data) % 8)
+
+    class Record(ctypes.Structure):
+        _fields_ = (("data", ctypes.c_uint8 * len(data)),)
+
+    for buffer in [
+        ctypes.create_string_buffer(data),
+        (ctypes.c_uint64 * (len(data) // 8)).from_buffer_copy(data),
+        Record.from_buffer_copy(data),
+        np.frombuffer(data, np.uint8).reshape(-1, 8),
+    ]:
+        assert cuckoo.Filter.from_bytes(buffer) == original
+    with pytest.raises(TypeError, match="contiguous"):
+        cuckoo.Filter.from_bytes(np.frombuffer(data, np.uint8).reshape(-1, 8).T)

@@ -31,16 +31,12 @@ def unwrap_column(keys: Any) -> object:
         if is_instance(values, "pandas.arrays", "ArrowExtensionArray"):
             return unwrap_column(values.__arrow_array__())
         reject_nulls(values.isna())
-        return values.to_numpy()
+        return unwrap_numpy_array(values.to_numpy())
     if is_instance(keys, "polars", "Series"):
         # These types have no standard Arrow form.
         is_special = str(keys.dtype) in {"Object", "Null", "Int128", "UInt128"}
         return keys.to_list() if is_special else keys
     if is_instance(keys, "pyarrow", "Array", "ChunkedArray"):
-        # The integers of an extension type stand for other values, such as booleans or periods.
-        storage_type = getattr(keys.type, "storage_type", None)
-        if storage_type is not None and sys.modules["pyarrow"].types.is_integer(storage_type):
-            raise TypeError(f"keys has the Arrow type {keys.type}: pass its storage instead")
         return keys
     # Iterating over these would silently give column names, characters or byte values as keys.
     if hasattr(type(keys), "columns"):
@@ -50,6 +46,7 @@ def unwrap_column(keys: Any) -> object:
             f"keys is a single {type(keys).__name__}, but must be an iterable of keys: "
             "pass [key] for one key"
         )
+    reject_padded_bytes(keys)
     return keys
 
 
@@ -67,11 +64,7 @@ def unwrap_numpy_array(keys: Any) -> object:
     if is_instance(keys, "numpy.ma", "MaskedArray"):
         reject_nulls(numpy.ma.getmaskarray(keys).any(axis=tuple(range(1, keys.ndim))))
         keys = keys.data
-    if keys.dtype.kind == "S":
-        raise TypeError(
-            f"keys has the NumPy type {keys.dtype}, in which trailing NUL bytes are ambiguous: "
-            f"pass keys.view('V{keys.itemsize}') to keep them, or keys.tolist() to drop them"
-        )
+    reject_padded_bytes(keys)
     if keys.ndim == 2 and keys.dtype == numpy.uint8 and keys.shape[1] > 1:
         return numpy.ascontiguousarray(keys).view(f"V{keys.shape[1]}")[:, 0]
     if keys.ndim != 1:
@@ -80,6 +73,17 @@ def unwrap_numpy_array(keys: Any) -> object:
         return numpy.ascontiguousarray(keys)
     # Iterating would create NumPy scalars, which are several times slower than strings.
     return keys.tolist() if keys.dtype.kind == "U" else keys
+
+
+def reject_padded_bytes(keys: object) -> None:
+    """Reject NumPy's type S, which the arrays of other libraries, such as Dask, also use."""
+    dtype: Any = getattr(keys, "dtype", None)
+    if getattr(dtype, "kind", None) == "S" and is_instance(dtype, "numpy", "dtype"):
+        raise TypeError(
+            f"keys has the NumPy type {dtype}, in which trailing NUL bytes are ambiguous: "
+            f"pass numpy.asarray(keys).view('V{dtype.itemsize}') to keep them, "
+            "or numpy.asarray(keys).tolist() to drop them"
+        )
 
 
 def reject_nulls(null_mask: Any) -> None:

@@ -7,29 +7,43 @@ use arrow_array::types::{
     BinaryType, BinaryViewType, Int64Type, LargeBinaryType, LargeUtf8Type, StringViewType,
     UInt64Type, Utf8Type,
 };
-use arrow_array::{Array, ArrayRef, downcast_integer_array};
+use arrow_array::{Array, ArrayRef, downcast_dictionary_array, downcast_integer_array};
 use arrow_schema::DataType;
 use bytemuck::cast_slice;
 use cuckoo::PackedKeys;
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
+use super::arrow_type::{check_key_type, create_type_error};
 use super::column::{Chunk, Column, Visitor, visit_integers};
+use crate::capsule::ExportedArray;
 use crate::key::KeyName;
+use crate::memory::collect_items;
 
 pub struct ArrowColumn(ArrayRef);
 
 impl ArrowColumn {
-    /// Fails if `array` has a null. In the whole batch, its first key has the index `batch_index`.
-    pub fn new(array: ArrayRef, batch_index: usize) -> PyResult<Self> {
-        match array.logical_nulls().filter(|nulls| nulls.null_count() > 0) {
-            Some(nulls) => {
-                let index = nulls.iter().take_while(|&is_valid| is_valid).count();
-                Err(KeyName(Some(batch_index + index)).create_null_error())
-            }
+    /// Fails unless all values of `array` are keys. In the whole batch, the first has the index
+    /// `batch_index`.
+    pub fn new(array: ExportedArray<'_>, batch_index: usize) -> PyResult<Self> {
+        check_key_type(array.get_schema())?;
+        let array = array.import()?;
+        match find_null(&array) {
+            Some(index) => Err(KeyName(Some(batch_index + index)).create_null_error()),
             None => Ok(Self(array)),
         }
     }
+}
+
+/// Returns the index of the first null. `Array::logical_nulls` would allocate a bit for each key.
+fn find_null(array: &dyn Array) -> Option<usize> {
+    if !array.is_nullable() {
+        return None;
+    }
+    let is_null = |array: &dyn Array, index| array.data_type().is_null() || array.is_null(index);
+    downcast_dictionary_array!(
+        array => array.keys_iter().position(|key| key.is_none_or(|key| is_null(array.values(), key))),
+        _ => (0..array.len()).position(|index| is_null(array, index))
+    )
 }
 
 impl Column for ArrowColumn {
@@ -83,14 +97,14 @@ impl Column for ArrowColumn {
 /// Passes the values of `array` at `indices` to `visit`.
 fn visit_gathered(
     array: &dyn Array,
-    indices: impl Iterator<Item = usize>,
+    indices: impl ExactSizeIterator<Item = usize>,
     batch_index: usize,
     visit: Visitor<'_>,
 ) -> PyResult<()> {
     macro_rules! gather_slices {
         ($array:expr) => {{
             let array = $array;
-            indices.map(|index| array.value(index).as_ref()).collect()
+            collect_items(indices.map(|index| array.value(index).as_ref()))?
         }};
     }
     let keys: Vec<&[u8]> = match array.data_type() {
@@ -111,14 +125,12 @@ fn visit_gathered(
 
 /// Returns the values of `array` at `indices`. A negative value keeps its sign.
 #[allow(clippy::unnecessary_cast, reason = "the macro expands to every integer type")]
-fn gather_integers(array: &dyn Array, indices: impl Iterator<Item = usize>) -> PyResult<Vec<u64>> {
+fn gather_integers(
+    array: &dyn Array,
+    indices: impl ExactSizeIterator<Item = usize>,
+) -> PyResult<Vec<u64>> {
     downcast_integer_array!(
-        array => Ok(indices.map(|index| array.value(index) as u64).collect()),
-        DataType::Struct(_) => Err(PyTypeError::new_err(
-            "keys is a table or a struct column: select one of its columns"
-        )),
-        data_type => Err(PyTypeError::new_err(format!(
-            "keys has the Arrow type {data_type}, but must have a string, binary or integer type"
-        )))
+        array => Ok(collect_items(indices.map(|index| array.value(index) as u64))?),
+        data_type => Err(create_type_error(data_type))
     )
 }

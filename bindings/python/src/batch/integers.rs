@@ -7,6 +7,8 @@ use pyo3::prelude::*;
 
 use super::column::{Column, Visitor, visit_integers};
 use crate::buffer::StridedBuffer;
+use crate::errors::Failure;
+use crate::memory::collect_items;
 
 pub struct IntegerArray {
     buffer: StridedBuffer,
@@ -18,9 +20,10 @@ impl IntegerArray {
     /// Returns `None` unless `object` is a one-dimensional array of integers.
     pub fn get(object: &Bound<'_, PyAny>) -> Option<Self> {
         let buffer = StridedBuffer::get(object)?;
+        // The format of a ctypes union is `B`, whatever its size.
         let is_signed = match ElementType::from_format(buffer.get_format()) {
-            ElementType::SignedInteger { .. } => true,
-            ElementType::UnsignedInteger { .. } => false,
+            ElementType::SignedInteger { bytes } if bytes == buffer.get_item_size() => true,
+            ElementType::UnsignedInteger { bytes } if bytes == buffer.get_item_size() => false,
             _ => return None,
         };
         let is_byte_swapped = match buffer.get_format().to_bytes() {
@@ -39,14 +42,14 @@ impl IntegerArray {
         bytemuck::try_cast_slice(self.buffer.as_contiguous().filter(|_| is_native)?).ok()
     }
 
-    fn widen_keys(&self, range: Range<usize>) -> Vec<u64> {
+    fn widen_keys(&self, range: Range<usize>) -> Result<Vec<u64>, Failure> {
         // A negative value keeps its sign, so that `visit_integers` finds it.
         macro_rules! widen {
             ($type:ty) => {{
                 let values = self.buffer.read_items(range).map(<$type>::from_ne_bytes);
                 match self.is_byte_swapped {
-                    true => values.map(|value| value.swap_bytes() as u64).collect(),
-                    false => values.map(|value| value as u64).collect(),
+                    true => collect_items(values.map(|value| value.swap_bytes() as u64)),
+                    false => collect_items(values.map(|value| value as u64)),
                 }
             }};
         }
@@ -75,7 +78,7 @@ impl Column for IntegerArray {
     ) -> PyResult<()> {
         match self.as_native_slice() {
             Some(keys) => visit_integers(&keys[range], self.is_signed, batch_index, visit),
-            None => visit_integers(&self.widen_keys(range), self.is_signed, batch_index, visit),
+            None => visit_integers(&self.widen_keys(range)?, self.is_signed, batch_index, visit),
         }
     }
 }

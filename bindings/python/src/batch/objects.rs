@@ -1,14 +1,15 @@
 //! Keys that are copied out of Python objects.
 
-use cuckoo::{PackedKeys, Refusal};
+use cuckoo::PackedKeys;
 use pyo3::prelude::*;
 use pyo3::types::iter::BoundListIterator;
 use pyo3::types::{PyIterator, PyList};
 
 use super::column::{Chunk, MAX_CHUNK_LEN};
 use crate::callbacks::{get_iterator, get_next_item};
-use crate::errors::{Failure, create_failure};
+use crate::errors::Failure;
 use crate::key::{KeyName, with_key};
+use crate::memory::{push_item, reserve_items};
 
 /// A chunk ends early at this size, so that long keys do not delay other threads or Ctrl-C.
 const MAX_CHUNK_BYTES: usize = 1 << 20;
@@ -22,29 +23,22 @@ pub struct CopiedKeys {
 impl CopiedKeys {
     fn allocate(key_count: usize) -> PyResult<Self> {
         let mut keys = Self { data: Vec::new(), offsets: Vec::new() };
-        reserve(&mut keys.data, key_count * TYPICAL_KEY_BYTES)?;
-        reserve(&mut keys.offsets, key_count + 1)?;
+        reserve_items(&mut keys.data, key_count * TYPICAL_KEY_BYTES)?;
+        reserve_items(&mut keys.offsets, key_count + 1)?;
         keys.offsets.push(0);
         Ok(keys)
     }
 
     #[inline(always)]
     fn push(&mut self, key: &[u8]) -> Result<(), Failure> {
-        reserve(&mut self.data, key.len())?;
+        reserve_items(&mut self.data, key.len())?;
         self.data.extend_from_slice(key);
-        self.offsets.push(self.data.len() as u64);
-        Ok(())
+        push_item(&mut self.offsets, self.data.len() as u64)
     }
 
     pub fn as_chunk(&self) -> PyResult<Chunk<'_>> {
         Chunk::from_packed(PackedKeys::from_offsets_u64(&self.data, &self.offsets))
     }
-}
-
-/// Raises `MemoryError` instead of aborting, because an iterable can be endless.
-#[inline(always)]
-pub fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result<(), Failure> {
-    vector.try_reserve(additional).map_err(|_| create_failure(Refusal::OutOfMemory))
 }
 
 /// Reads the keys of an iterable, one chunk at a time.

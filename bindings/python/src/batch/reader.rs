@@ -11,8 +11,9 @@ use super::fixed_width::FixedWidthArray;
 use super::integers::IntegerArray;
 use super::objects::{CopiedKeys, ObjectReader};
 use crate::callbacks::ImportedFunction;
-use crate::capsule::import_column;
+use crate::capsule::visit_exported_arrays;
 use crate::gil::{Yielder, run_steps_detached};
+use crate::memory::push_item;
 
 /// A shorter batch takes less time than handing the GIL to another thread and back.
 const MIN_DETACHED_KEY_COUNT: usize = 4096;
@@ -56,14 +57,15 @@ impl<'py> Batch<'py> {
         } else if let Some(array) = FixedWidthArray::get(&keys) {
             key_count = array.len();
             columns.push(Box::new(array));
-        } else if let Some(arrays) = import_column(&keys)? {
-            for array in arrays {
+        } else {
+            let is_arrow = visit_exported_arrays(&keys, |array| {
                 let column = ArrowColumn::new(array, key_count)?;
                 key_count += column.len();
-                columns.push(Box::new(column));
+                Ok(push_item(&mut columns, Box::new(column))?)
+            })?;
+            if !is_arrow {
+                return read_objects(&keys);
             }
-        } else {
-            return read_objects(&keys);
         }
         Ok(match key_count {
             ..MIN_DETACHED_KEY_COUNT => Self::Attached(AttachedBatch::Short(Columns(columns))),
@@ -102,7 +104,7 @@ impl AttachedBatch<'_> {
                 return process_copied(&chunk);
             }
             match validation {
-                Validation::Eager => pending_chunks.push(chunk),
+                Validation::Eager => push_item(&mut pending_chunks, chunk)?,
                 Validation::Lazy => process_copied(&chunk)?,
             }
             yielder.yield_if_due(py)?;

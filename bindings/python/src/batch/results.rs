@@ -1,13 +1,13 @@
 //! Returning one result per key, in the kind of container that held the keys.
 
 use arrow_array::{BooleanArray, UInt32Array};
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
 use super::reader::is_builtin_sequence;
 use crate::callbacks::ImportedFunction;
 use crate::capsule::{CapsulePair, export_array};
+use crate::memory::{collect_items, create_bool_list, create_bytearray, create_int_list};
 
 pub enum Results {
     Flags(Vec<bool>),
@@ -31,15 +31,15 @@ impl ResultColumn {
 
     fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         match &self.0 {
-            Results::Flags(flags) => flags.into_bound_py_any(py),
-            Results::Counts(counts) => counts.into_bound_py_any(py),
+            Results::Flags(flags) => create_bool_list(py, flags),
+            Results::Counts(counts) => create_int_list(py, counts),
         }
     }
 
-    fn to_bytearray<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
+    fn to_bytearray<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyByteArray>> {
         match &self.0 {
-            Results::Flags(flags) => PyByteArray::new(py, bytemuck::cast_slice(flags)),
-            Results::Counts(counts) => PyByteArray::new(py, bytemuck::cast_slice(counts)),
+            Results::Flags(flags) => create_bytearray(py, bytemuck::cast_slice(flags)),
+            Results::Counts(counts) => create_bytearray(py, bytemuck::cast_slice(counts)),
         }
     }
 
@@ -52,10 +52,20 @@ impl ResultColumn {
     ) -> PyResult<CapsulePair<'py>> {
         drop(requested_schema);
         match &self.0 {
-            Results::Flags(flags) => export_array(py, &BooleanArray::new(flags[..].into(), None)),
-            Results::Counts(counts) => export_array(py, &UInt32Array::from(counts.clone())),
+            Results::Flags(flags) => {
+                let bitmap = collect_items(flags.chunks(8).map(pack_flags))?;
+                export_array(py, &BooleanArray::new_from_packed(bitmap, 0, flags.len()))
+            }
+            Results::Counts(counts) => {
+                export_array(py, &UInt32Array::from(collect_items(counts.iter().copied())?))
+            }
         }
     }
+}
+
+/// Returns up to eight flags as the bits of a byte, with the first in the least significant bit.
+fn pack_flags(flags: &[bool]) -> u8 {
+    flags.iter().rfold(0, |bits, &flag| bits << 1 | u8::from(flag))
 }
 
 /// Converts the results for the batch `keys` to a list, or to an array of the library of `keys`.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use cuckoo::{Corruption, Error, Filter, FilterView, Verify};
 
-use crate::lock::lock_path;
+use crate::lock::PathLock;
 
 /// This exceeds the size of a filter's header.
 const HEADER_PROBE_BYTES: u64 = 1024;
@@ -46,14 +46,14 @@ pub fn map_filter(path: &Path) -> Result<FilterView<'static>> {
 /// The exclusive right, among `cuckoo` commands, to replace the filter at a path.
 pub struct LockedPath {
     path: Box<Path>,
-    _lock: File,
-    pub exists: bool,
+    _lock: PathLock,
+    exists: bool,
 }
 
 impl LockedPath {
     pub fn acquire(path: &Path) -> Result<Self> {
         ensure!(!path.exists() || path.is_file(), "{}: not a regular file", path.display());
-        let lock = lock_path(path).with_context(|| path.display().to_string())?;
+        let lock = PathLock::acquire(path).with_context(|| path.display().to_string())?;
         // After a crash during a save on Windows, the library finds the filter under a backup name.
         if !path.exists()
             && let Ok(backup) = Filter::load(path)
@@ -78,7 +78,23 @@ impl LockedPath {
         Ok(locked)
     }
 
-    pub fn save(self, filter: &Filter) -> Result<()> {
+    /// Whether the file exists and is not empty, as it is after `mktemp`.
+    pub fn has_contents(&self) -> Result<bool> {
+        Ok(self.exists && self.path.metadata()?.len() > 0)
+    }
+
+    /// Fails if a filter without keys would replace one that has some, or that cannot be loaded.
+    /// `cause` says why the new filter has none.
+    pub fn ensure_no_keys(&self, cause: &str) -> Result<()> {
+        ensure!(
+            !self.has_contents()? || Filter::load(&self.path).is_ok_and(|it| it.is_empty()),
+            "{cause}, so {} is not replaced: use --force to lose its keys",
+            self.path.display()
+        );
+        Ok(())
+    }
+
+    pub fn save(&self, filter: &Filter) -> Result<()> {
         filter.save(&self.path).with_context(|| format!("cannot save {}", self.path.display()))
     }
 }

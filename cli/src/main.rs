@@ -2,6 +2,8 @@
 
 mod arguments;
 mod commands;
+#[cfg(unix)]
+mod descriptors;
 mod dispatch;
 mod filter_file;
 mod filter_options;
@@ -21,6 +23,8 @@ use crate::output::{OutputClosed, report_error};
 const ERROR_STATUS: u8 = 2;
 
 fn main() -> ExitCode {
+    #[cfg(unix)]
+    signals::ignore_file_size_signal();
     match dispatch::run_command(Arguments::parse().command) {
         Ok(status) => status,
         Err(error) if error.is::<OutputClosed>() => ExitCode::SUCCESS,

@@ -63,13 +63,21 @@ fn compress_in_parts(bytes: &[u8], part_len: usize) -> Vec<u8> {
     bytes.chunks(part_len).chain([&[][..]]).flat_map(compress).collect()
 }
 
+/// The readers reject input that is compressed twice.
+fn may_be_compressed(bytes: &[u8]) -> bool {
+    let prefixes: [&[u8]; _] =
+        [b"\x1f\x8b", b"\x28\xb5", b"\xfd7", b"BZh", b"\x04\x22", b"\x02\x21"];
+    let is_skippable_frame = matches!(bytes, [_, 0x2a, 0x4d, 0x18, ..]);
+    is_skippable_frame || prefixes.iter().any(|prefix| bytes.starts_with(prefix))
+}
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&selector, bytes)) = input.split_first() else { return };
     let (name, options) = CASES[usize::from(selector) % CASES.len()];
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join(name);
     let records = read_records(&path, bytes, options);
-    if !bytes.starts_with(b"\x1f\x8b") {
+    if !may_be_compressed(bytes) {
         let part_len = 1 + usize::from(selector) / CASES.len() + bytes.len() / 16;
         let compressed = compress_in_parts(bytes, part_len);
         assert_eq!(read_records(&path.with_added_extension("gz"), &compressed, options), records);

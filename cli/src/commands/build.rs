@@ -22,6 +22,10 @@ pub struct BuildArguments {
     #[arg(long, value_name = "FILTER", conflicts_with = "FilterOptions")]
     like: Option<PathBuf>,
 
+    /// Replace a filter that has keys even if the input has none
+    #[arg(long)]
+    force: bool,
+
     /// The number of threads, which does not affect the result [default: one per CPU]
     #[arg(long, value_name = "COUNT")]
     threads: Option<NonZeroUsize>,
@@ -67,7 +71,7 @@ pub fn build_filter(arguments: &BuildArguments) -> Result<()> {
     })?;
     let filter = match (builder.build(), &arguments.like) {
         (Err(Error::Refused(Refusal::Full)), Some(path)) => bail!(
-            "the input has more distinct keys than a filter like {} holds: create that with a larger --max-capacity",
+            "the input has more distinct keys than a filter like {} holds: create a new template with a larger --max-capacity, and build every shard from it",
             path.display()
         ),
         (Err(Error::Refused(Refusal::Full)), None) => {
@@ -77,7 +81,12 @@ pub fn build_filter(arguments: &BuildArguments) -> Result<()> {
         }
         (result, _) => result?,
     };
-    LockedPath::acquire_output(&arguments.output)?.save(&filter)
+    let output = LockedPath::acquire_output(&arguments.output)?;
+    // Empty input usually means that the command before the pipe failed.
+    if filter.is_empty() && !arguments.force {
+        output.ensure_no_keys("the input has no keys")?;
+    }
+    output.save(&filter)
 }
 
 pub fn create_filter(arguments: &CreateArguments) -> Result<()> {
@@ -87,7 +96,7 @@ pub fn create_filter(arguments: &CreateArguments) -> Result<()> {
     };
     let output = LockedPath::acquire_output(&arguments.output)?;
     ensure!(
-        arguments.force || !output.exists || arguments.output.metadata()?.len() == 0,
+        arguments.force || !output.has_contents()?,
         "{} already exists: use --force to replace it with an empty filter",
         arguments.output.display()
     );

@@ -55,6 +55,7 @@ pub fn verify_file(arguments: &InspectArguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// `seed` and `user_data` are strings, because JavaScript and jq round integers above 2^53.
 fn format_json(stats: &Stats) -> String {
     let fields = json!({
         "len": stats.len,
@@ -62,13 +63,13 @@ fn format_json(stats: &Stats) -> String {
         "max_capacity": stats.max_capacity,
         "slots": stats.slots,
         "memory_bytes": stats.memory_bytes,
-        "seed": stats.seed,
+        "seed": stats.seed.to_string(),
         "current_load_factor": stats.current_load_factor,
         "current_false_positive_rate": stats.current_false_positive_rate,
         "fingerprint_bits": stats.fingerprint_bits,
         "bucket_size": stats.bucket_size,
         "flags": if stats.semi_sorted { SEMI_SORTED_FLAG } else { 0 },
-        "user_data": stats.user_data,
+        "user_data": stats.user_data.to_string(),
         "used_slots": stats.used_slots,
         "ttl_ms": stats.ttl.map_or(0, |ttl| ttl.as_millis()),
         "time_ms": stats.time_ms,

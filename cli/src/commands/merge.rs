@@ -18,6 +18,10 @@ pub struct MergeArguments {
     #[arg(long)]
     union: bool,
 
+    /// Replace a filter that has keys even if the sources have none
+    #[arg(long)]
+    force: bool,
+
     /// The filter files to merge
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
@@ -29,44 +33,57 @@ pub struct MergeArguments {
 pub fn merge_filters(arguments: &MergeArguments) -> Result<()> {
     let output = LockedPath::acquire_output(&arguments.output)?;
     let mut merged = load_filter(&arguments.sources[0])?;
-    match arguments.open.mmap {
+    let mut has_keys = !merged.is_empty();
+    has_keys |= match arguments.open.mmap {
         true => merge_sources(&mut merged, arguments, map_filter)?,
         false => merge_sources(&mut merged, arguments, load_filter)?,
+    };
+    if !has_keys && !arguments.force {
+        output.ensure_no_keys("the sources have no keys")?;
     }
     output.save(&merged)
 }
 
+/// Merges all the sources but the first, and returns whether any of them has a key.
+///
 /// A merge can copy its target, so sources are collected until they are as large as that. The time is
 /// then proportional to the input, and the memory to the result.
 fn merge_sources<S: Storage>(
     merged: &mut Filter,
     arguments: &MergeArguments,
     open_filter: fn(&Path) -> Result<Filter<S>>,
-) -> Result<()> {
+) -> Result<bool> {
     let mode = if arguments.union { MergeMode::Union } else { MergeMode::Sum };
     let (first_name, mut group, mut group_bytes) = (arguments.sources[0].display(), Vec::new(), 0);
+    let mut has_keys = false;
     for (index, path) in arguments.sources.iter().enumerate().skip(1) {
         let source = open_filter(path)?;
         merged.check_mergeable(&source).map_err(|error| {
             anyhow!(
-                "{} cannot be merged into {first_name}: {error}. To make compatible shards, pass \
-                 the same filter to `cuckoo build --like` or `cuckoo create --like`",
+                "{} cannot be merged into {first_name}: {error}. To make compatible shards, build \
+                 each again from its keys, and pass the same filter to `cuckoo build --like`",
                 path.display()
             )
         })?;
+        has_keys |= !source.is_empty();
         group_bytes += source.stats().memory_bytes;
         group.push(source);
         if group_bytes >= merged.stats().memory_bytes || index + 1 == arguments.sources.len() {
             merged.merge_many(&group, mode).map_err(|error| match error {
                 Error::Refused(Refusal::Full) => anyhow!(
                     "the sources hold more than the {} distinct keys that they were sized for: \
-                     make them --like a filter whose --max-capacity covers all the keys",
+                     build each again from its keys, --like a filter whose --max-capacity covers \
+                     them all",
                     merged.stats().max_capacity
                 ),
-                error => error.into(),
+                error => {
+                    let paths = &arguments.sources[index + 1 - group.len()..=index];
+                    let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+                    anyhow!("{} cannot be merged into {first_name}: {error}", names.join(", "))
+                }
             })?;
             (group, group_bytes) = (Vec::new(), 0);
         }
     }
-    Ok(())
+    Ok(has_keys)
 }

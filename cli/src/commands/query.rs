@@ -11,7 +11,7 @@ use cuckoo::{Filter, Storage};
 
 use crate::filter_file::{OpenOptions, with_filter};
 use crate::input::{Batch, InputOptions, read_arguments, read_files};
-use crate::output::{RecordPrinter, print};
+use crate::output::{RecordBuffer, StandardOutput, print};
 
 #[derive(Args)]
 pub struct QueryArguments {
@@ -54,9 +54,10 @@ pub fn query_keys(arguments: &QueryArguments) -> Result<ExitCode> {
 /// Returns the number of selected records.
 fn select_records(filter: &Filter<impl Storage>, arguments: &QueryArguments) -> Result<u64> {
     let &QueryArguments { invert, count, quiet, .. } = arguments;
-    let (mut printer, mut is_selected, mut selected_count) =
-        (RecordPrinter::default(), Vec::new(), 0);
+    let (mut records, mut is_selected, mut selected_count) =
+        (RecordBuffer::default(), Vec::new(), 0);
     let prints_records = !count && !quiet;
+    let output = prints_records.then(StandardOutput::open).transpose()?;
     let mut visit = |batch: &Batch<'_>| {
         is_selected.resize(batch.keys.len(), false);
         filter.contains_many(batch.keys, &mut is_selected);
@@ -64,8 +65,9 @@ fn select_records(filter: &Filter<impl Storage>, arguments: &QueryArguments) -> 
         // A row without a key is definitely absent.
         let keyless_count = if invert { batch.keyless_rows.len() } else { 0 };
         selected_count += (is_selected.iter().filter(|&&it| it).count() + keyless_count) as u64;
-        if prints_records {
-            printer.print_selected(batch, &is_selected, invert)?;
+        if let Some(output) = &output {
+            records.fill(batch, &is_selected, invert);
+            output.write(&records.bytes)?;
         }
         Ok(if quiet && selected_count > 0 {
             ControlFlow::Break(())

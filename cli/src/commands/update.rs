@@ -65,8 +65,8 @@ pub fn find_rejected_key(
 fn describe_refusal(refusal: Refusal, filter: &Filter, path: &Path) -> String {
     match refusal {
         Refusal::Full => format!(
-            "{} is full, so no key was added. It was sized for {} distinct keys: create it with a \
-             larger --capacity or --max-capacity",
+            "{} is full, so no key was added. It was sized for {} distinct keys: build a new \
+             filter from both the old and the new keys, with a larger --capacity or --max-capacity",
             path.display(),
             filter.stats().max_capacity
         ),

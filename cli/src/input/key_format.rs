@@ -54,7 +54,8 @@ impl KeyDecoder {
                 (Ok(_), None) => {
                     return Err(describe(
                         "in Unicode's composed form, so it differs from keys that look the same: \
-                         use --normalize nfc to compose it, or --normalize none to keep it",
+                         use --normalize nfc to compose it, or --normalize none to keep it, \
+                         and use the same form in every command on this filter",
                     ));
                 }
             },
@@ -93,6 +94,11 @@ impl KeyBuffer {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.ends.clear();
+    }
+
+    pub fn push(&mut self, key: &[u8]) {
+        self.bytes.extend(key);
+        self.ends.push(self.bytes.len());
     }
 
     pub fn iterate_keys(&self) -> impl Iterator<Item = &[u8]> {

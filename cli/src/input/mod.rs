@@ -5,9 +5,11 @@
 
 mod batch;
 mod chunks;
+mod compression;
 mod header;
 mod key_format;
 mod lines;
+mod lookahead;
 mod options;
 mod reader;
 mod row;
@@ -16,5 +18,6 @@ mod table;
 mod text;
 
 pub use batch::Batch;
+pub use key_format::KeyBuffer;
 pub use options::InputOptions;
 pub use reader::{read_arguments, read_files};

@@ -9,7 +9,8 @@ use super::key_format::{KeyDecoder, KeyFormat, Normalization};
 
 #[derive(Args)]
 pub struct InputOptions {
-    /// Files with one key per line, optionally compressed with gzip. None, or -, is standard input
+    /// Files with one key per line, optionally compressed with gzip, zstd, xz, bzip2 or lz4. None, or
+    /// -, is standard input
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
 
@@ -37,8 +38,8 @@ pub struct InputOptions {
     #[arg(long, value_name = "FORM", value_enum, conflicts_with_all = ["raw", "null"], help_heading = HEADING)]
     normalize: Option<Normalization>,
 
-    /// Take the exact bytes before each line feed, with no trimming or decoding. Only a file named
-    /// *.gz is decompressed
+    /// Take the exact bytes before each line feed, with no trimming or decoding. Compressed input is
+    /// still decompressed
     #[arg(long, help_heading = HEADING)]
     pub raw: bool,
 

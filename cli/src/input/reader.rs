@@ -17,7 +17,7 @@ use super::options::InputOptions;
 use super::row::Dialect;
 use super::source::{has_extension, is_standard_input, open_source};
 use super::table::{Rows, TableReader};
-use super::text::{split_at_invalid_text, trim_text};
+use super::text::{TextValidator, trim_text};
 
 type Visitor<'a> = &'a mut dyn FnMut(&Batch<'_>) -> Result<ControlFlow<()>>;
 
@@ -72,9 +72,10 @@ fn read_file(
         (open_source(path, options, progress)?, options.get_exact_terminator());
     let (header_search, decoder) = (create_header_search(path, options), options.get_key_decoder());
     let (mut table, mut rows, mut flow) = (None, Rows::default(), ControlFlow::Continue(()));
+    let mut validator = TextValidator::new(source.transcoded_from, header_search.is_some());
     for_each_chunk(source.reader, terminator, |chunk| {
         let (chunk, text_result) = match terminator {
-            None => split_at_invalid_text(chunk, source.transcoded_from),
+            None => validator.split_at_invalid_text(chunk),
             Some(_) => (chunk, Ok(())),
         };
         let mut start = 0;
@@ -121,7 +122,6 @@ fn decode_lines(chunk: Chunk<'_>, decoder: KeyDecoder, rows: &mut Rows) -> Resul
 
 /// Returns `None` if the file has one key per line.
 fn create_header_search<'a>(path: &Path, options: &'a InputOptions) -> Option<HeaderSearch<'a>> {
-    let path = if has_extension(path, "gz") { &path.with_extension("") } else { path };
     let (is_csv, is_tsv) = (has_extension(path, "csv"), has_extension(path, "tsv"));
     let is_table =
         options.column.is_some() || (is_csv || is_tsv) && options.get_exact_terminator().is_none();

@@ -7,7 +7,7 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 use super::text::trim_text;
 
-pub const QUOTE_REMEDY: &str = "correct it, or use --no-quotes if quotes are ordinary text";
+pub const QUOTE_REMEDY: &str = "correct it, or use --no-quotes if no field in the file is quoted";
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
@@ -98,7 +98,10 @@ impl RowParser {
             }
             match trim_text(field) {
                 [b'"', .., b'"'] if !is_quoted => self.padded_fields.push(index),
-                [b'"', ..] if !is_quoted => return fail("has whitespace before its opening quote"),
+                [b'"', ..] if !is_quoted => {
+                    let cause = "has whitespace before its opening quote: remove the whitespace";
+                    return Err(format!("field {} {cause}", index + 1));
+                }
                 _ => {}
             }
             rest = &after[1..];

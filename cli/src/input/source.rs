@@ -1,24 +1,38 @@
 //! Opening an input file as a stream of UTF-8 text or of exact bytes.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
+use anyhow::{Result, bail, ensure};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 use indicatif::ProgressBar;
 
+use super::compression::{Decompressor, detect_format};
+use super::lookahead::LookaheadReader;
 use super::options::InputOptions;
 
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-const OTHER_FORMATS: [(&[u8], &str); 4] = [
-    (b"\xfd7zXZ", "xz"),
-    (b"\x28\xb5\x2f\xfd", "zstd"),
-    (b"BZh91AY&SY", "bzip2"),
-    (b"PK\x03\x04", "zip, as an .xlsx file is"),
+const COMPRESSION_EXTENSIONS: [&str; 5] = ["gz", "zst", "xz", "bz2", "lz4"];
+const TAR_EXTENSIONS: [&str; 5] = ["tar", "tgz", "tzst", "txz", "tbz2"];
+/// The signatures of files that are not lists of keys in any input mode, each with its description.
+const UNSUPPORTED_FORMATS: [(&[u8], &str); 9] = [
+    (b"\x89CUCKOO\n", "a cuckoo filter, from which no keys can be read"),
+    (b"PK\x03\x04", "a zip archive, as an .xlsx file is: extract it, or export it as CSV"),
+    (b"7z\xbc\xaf\x27\x1c", "a 7z archive: extract it"),
+    (b"Rar!\x1a\x07", "a RAR archive: extract it"),
+    (b"\x1f\x9d\x90", "in the .Z format: decompress it"),
+    (b"LZIP\x01", "in the lzip format: decompress it"),
+    (b"\x5d\0\0\x80\0", "in the .lzma format: decompress it"),
+    (b"PAR1\x15", "a Parquet file: export it as CSV"),
+    (
+        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+        "an Office document, as an .xls file is: export it as CSV",
+    ),
 ];
-const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
+const UTF_32_BYTE_ORDER_MARKS: [(&[u8], &str); 2] =
+    [(b"\xff\xfe\0\0", "UTF-32LE"), (b"\0\0\xfe\xff", "UTF-32BE")];
 
 pub struct Source {
     pub reader: Box<dyn Read>,
@@ -30,57 +44,66 @@ pub fn is_standard_input(path: &Path) -> bool {
     path == "-"
 }
 
+/// Whether `path` has this extension, in any letter case and before any extension for compression.
 pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
+    let ends_with = |path: &Path, expected| {
+        path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(expected))
+    };
+    let is_compressed = COMPRESSION_EXTENSIONS.iter().any(|&suffix| ends_with(path, suffix));
+    let path: Cow<'_, Path> =
+        if is_compressed { path.with_extension("").into() } else { path.into() };
+    ends_with(&path, extension)
 }
 
-pub fn open_source(
-    path: &Path,
-    options: &InputOptions,
-    progress: &ProgressBar,
-) -> io::Result<Source> {
-    let reader: Box<dyn Read> = match is_standard_input(path) {
-        true => Box::new(progress.wrap_read(io::stdin())),
-        false => Box::new(progress.wrap_read(File::open(path)?)),
+pub fn open_source(path: &Path, options: &InputOptions, progress: &ProgressBar) -> Result<Source> {
+    ensure!(
+        !TAR_EXTENSIONS.iter().any(|extension| has_extension(path, extension)),
+        "the file is a tar archive: extract it"
+    );
+    let mut reader = match is_standard_input(path) {
+        true => LookaheadReader::new(progress.wrap_read(open_standard_input()?)),
+        false => LookaheadReader::new(progress.wrap_read(File::open(path)?)),
     };
-    let decompress = |reader| -> Box<dyn Read> { Box::new(MultiGzDecoder::new(reader)) };
+    if detect_format(&mut reader)?.is_some() {
+        reader = LookaheadReader::new(Decompressor::new(reader));
+        ensure!(
+            detect_format(&mut reader)?.is_none(),
+            "the file is compressed twice: decompress it once"
+        );
+    }
+    if let Some(description) = reader.find_signature(&UNSUPPORTED_FORMATS)? {
+        bail!("the file is {description}");
+    }
     if options.get_exact_terminator().is_some() {
-        // An exact key can start with any bytes, so only the name can indicate compression.
-        let reader = if has_extension(path, "gz") { decompress(reader) } else { reader };
-        return Ok(Source { reader, transcoded_from: None });
+        return Ok(Source { reader: Box::new(reader), transcoded_from: None });
     }
-    let (magic, reader) = strip_prefix(reader, &[GZIP_MAGIC])?;
-    let reader = if magic.is_empty() { reader } else { decompress(Box::new(magic.chain(reader))) };
-    let (magic, reader) = strip_prefix(reader, &OTHER_FORMATS.map(|(magic, _)| magic))?;
-    if let Some((_, name)) = OTHER_FORMATS.into_iter().find(|(other, _)| *other == magic) {
-        let cause = format!("the file is compressed with {name}: convert it to text or to gzip");
-        return Err(io::Error::other(cause));
+    if let Some(name) = reader.find_signature(&UTF_32_BYTE_ORDER_MARKS)? {
+        bail!("the text is {name}: convert it to UTF-8");
     }
-    let (mark, reader) = strip_prefix(reader, &BYTE_ORDER_MARKS)?;
-    let encoding = Encoding::for_bom(mark).map(|(encoding, _)| encoding).or(options.encoding);
+    let mark = reader.find_signature(&[
+        (b"\xef\xbb\xbf", (UTF_8, 3)),
+        (b"\xff\xfe", (UTF_16LE, 2)),
+        (b"\xfe\xff", (UTF_16BE, 2)),
+    ])?;
+    reader.consume(mark.map_or(0, |(_, len)| len));
+    let encoding = mark.map(|(encoding, _)| encoding).or(options.encoding);
     let transcoded_from = encoding.filter(|&encoding| encoding != UTF_8);
-    let reader = match transcoded_from {
-        None => reader,
+    let reader: Box<dyn Read> = match transcoded_from {
+        None => Box::new(reader),
         encoding => Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).build(reader)),
     };
     Ok(Source { reader, transcoded_from })
 }
 
-/// Returns the one of `prefixes` with which the stream starts, or else nothing, and the rest. It
-/// reads no more than it must, so that a short first line on a pipe is not delayed.
-fn strip_prefix(
-    mut reader: Box<dyn Read>,
-    prefixes: &[&'static [u8]],
-) -> io::Result<(&'static [u8], Box<dyn Read>)> {
-    let mut start = Vec::new();
-    while let Some(&prefix) = prefixes.iter().find(|prefix| prefix.starts_with(&start)) {
-        if prefix == start {
-            return Ok((prefix, reader));
-        }
-        if reader.by_ref().take(1).read_to_end(&mut start)? == 0 {
-            // A terminal would wait for more input if it were read again.
-            return Ok((&[], Box::new(Cursor::new(start))));
-        }
-    }
-    Ok((&[], Box::new(Cursor::new(start).chain(reader))))
+/// Duplicates the descriptor, because `io::Stdin` reports `EBADF` as the end of the input.
+#[cfg(unix)]
+fn open_standard_input() -> io::Result<File> {
+    use std::os::fd::AsFd;
+
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+#[cfg(windows)]
+fn open_standard_input() -> io::Result<io::Stdin> {
+    Ok(io::stdin())
 }

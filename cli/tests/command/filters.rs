@@ -1,7 +1,8 @@
 //! What each command does with a filter.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
+use cuckoo::Clock;
 use serde_json::Value;
 
 use crate::workspace::{Workspace, generate_lines};
@@ -131,6 +132,35 @@ fn shards_merge_as_a_sum_or_a_union() {
 }
 
 #[test]
+fn a_clock_that_is_ahead_fails_a_merge_in_any_order() {
+    let workspace = Workspace::new();
+    workspace.run_ok("build -o good --ttl 1h --capacity 100 --seed 1", "ada\n");
+    let mut ahead = workspace.load("good").new_like().unwrap().with_clock(Clock::Manual);
+    let time = UNIX_EPOCH.elapsed().unwrap() + Duration::from_hours(2);
+    ahead.set_time(time.as_millis() as u64).unwrap();
+    ahead.add("grace").unwrap();
+    ahead.save(workspace.get_path("ahead")).unwrap();
+    for sources in ["good ahead", "ahead good", "ahead ahead good", "good good ahead"] {
+        for options in ["", " --mmap", " --union"] {
+            let command = format!("merge -o merged {sources}{options}");
+            workspace.assert_fails(&command, "", " cannot be merged into ");
+            assert!(!workspace.get_path("merged").exists());
+        }
+    }
+}
+
+#[test]
+fn json_has_64_bit_identifiers_as_strings() {
+    let workspace = Workspace::new();
+    workspace.run_ok("create out --capacity 1 --seed 18446744073709551615", "");
+    let mut filter = workspace.load("out");
+    filter.set_user_data((1 << 53) + 1);
+    filter.save(workspace.get_path("out")).unwrap();
+    let json: Value = serde_json::from_str(&workspace.run_ok("info out --json", "")).unwrap();
+    assert_eq!([&json["seed"], &json["user_data"]], ["18446744073709551615", "9007199254740993"]);
+}
+
+#[test]
 fn info_and_verify_report_the_statistics() {
     let workspace = Workspace::new();
     workspace.run_ok(
@@ -147,9 +177,9 @@ fn info_and_verify_report_the_statistics() {
     for command in ["info", "verify --mmap"] {
         let json: Value =
             serde_json::from_str(&workspace.run_ok(&format!("{command} out --json"), "")).unwrap();
-        let values = ["len", "capacity", "seed", "flags", "ttl_ms"]
-            .map(|field| json[field].as_u64().unwrap());
-        assert_eq!(values, [3, 5000, 987_654_321, 1, 90_000]);
+        let values =
+            ["len", "capacity", "flags", "ttl_ms"].map(|field| json[field].as_u64().unwrap());
+        assert_eq!(values, [3, 5000, 1, 90_000]);
     }
     assert_eq!(workspace.run_ok("verify out", ""), "out: OK, 3 keys\n");
 

@@ -32,10 +32,9 @@ fn an_untidy_table_gives_the_keys_of_a_clean_one() {
         quoted.replace(',', ", "),
         format!("Users; all of them\nExported 2024-01-02, 5\" high\n\n{CLEAN}"),
         format!("sep=;\nEmail\n{}", CLEAN.replace(',', ";")),
-        format!("Email,,\n{CLEAN}3,,No address\n"),
+        format!("Users,,\n{CLEAN}3,,No address\n"),
         format!("```csv\n{CLEAN}```\n"),
-        format!("Sorted by,Email,\n,,\n{CLEAN}"),
-        format!("Email,,Person\n{CLEAN}"),
+        format!("Sorted by,Email,,\n,,,\n{CLEAN}"),
         CLEAN.repeat(2),
         format!("Email\n{}\n\"{}\"", KEYS[0], KEYS[1]),
     ] {
@@ -56,7 +55,49 @@ fn an_untidy_table_gives_the_keys_of_a_clean_one() {
         "id\tnote\n1\t\"\n\"2\" x\t\"\n",
         &["1", "\"2\" x"],
     );
-    workspace.assert_keys("--column email", "users.csv", "", &[""; 0]);
+    workspace.assert_keys("--column email --force", "users.csv", "", &[""; 0]);
+}
+
+#[test]
+fn a_value_that_equals_the_name_of_the_column_is_not_a_header() {
+    let workspace = Workspace::new();
+    for contents in [
+        ",user,role\n0,ada,admin\n1,bob,user\n2,joe,guest\n",
+        ",user,role\n0,ada,user\n1,bob,user\n2,joe,guest\n",
+        ",user,role,\n0,ada,,\n1,bob,user,\n2,joe,guest,\n",
+        ",user,role\na,ada,admin\nb,bob,user\nc,joe,guest\n",
+        ",,user,role\n0,a,ada,user\n0,b,bob,user\n1,a,joe,guest\n",
+        "\"\",\"user\",\"role\"\n\"1\",\"ada\",\"user\"\n\"2\",\"bob\",NA\n\"3\",\"joe\",NA\n",
+        "user,role,\nada,a;user;b;c,\nbob,user,\njoe,guest,\n",
+        "user,note,\nada,\"x\nuser,a,b,c\n\",\nbob,,\njoe,,\n",
+    ] {
+        workspace.assert_keys("--column user", "users.csv", contents, &["ada", "bob", "joe"]);
+    }
+    workspace.assert_fails(
+        "build -o out --column user",
+        ",name,role\n0,bob,user\n1,joe,guest\n",
+        "line 2: \"user\" appears here below",
+    );
+}
+
+#[test]
+fn two_possible_headers_are_an_error_that_names_both_lines() {
+    let workspace = Workspace::new();
+    for (contents, second_line) in [
+        (format!("Email,,\n{CLEAN}"), 2),
+        (format!("Sorted by,Email,\n,,\n{CLEAN}"), 3),
+        (format!("Email,,Person\n{CLEAN}"), 2),
+        (format!(",Email,Person\n{CLEAN}"), 2),
+        ("email,,type\na,1,phone\nb,2,email\n".into(), 3),
+        ("email,,type\na,1,phone\nb,2,email,x\nc,3,phone,y\n".into(), 3),
+        (",Email\n2024-01-02,\nid,email\n1,a\n".into(), 3),
+        ("email\na\nb|email\n".into(), 3),
+    ] {
+        let expected_message = format!("line 1 and line {second_line} both contain \"email\"");
+        workspace.assert_fails("build -o out --column email", &contents, &expected_message);
+        let members: Vec<_> = contents.split_inclusive('\n').flat_map(compress).collect();
+        workspace.assert_fails("build -o out --column email", members, &expected_message);
+    }
 }
 
 #[test]

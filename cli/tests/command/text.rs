@@ -104,7 +104,7 @@ fn bad_input_names_its_file_line_and_cause_and_changes_nothing() {
         ),
         (append(&[&[b'x'; 1 << 20][..], b"\n"].concat()), "line 40001: the line is longer"),
         (b"\xff\xfea\0\n\0\x00\xd8b\0".into(), "line 2: the text is not valid UTF-16LE"),
-        (b"\x28\xb5\x2f\xfd\x04".into(), "the file is compressed with zstd"),
+        (b"\x28\xb5\x2f\xfd\x04".into(), "cannot decompress"),
         (compressed[..compressed.len() / 2].into(), ""),
     ] {
         workspace.write("bad.txt", contents);

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use cuckoo::Filter;
 use flate2::Compression;
@@ -40,6 +41,14 @@ impl Workspace {
         let mut command = Command::new(PROGRAM);
         command.args(arguments.split(' ')).current_dir(&self.0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// Returns a shell that runs `script`, in which `$cuckoo` is the program.
+    #[cfg(unix)]
+    pub fn create_shell(&self, script: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script]).env("cuckoo", PROGRAM).current_dir(&self.0);
+        shell
     }
 
     /// Returns the exit status, the standard output and the standard error.
@@ -89,6 +98,15 @@ impl Workspace {
         let (filter, text) = (self.load("keys.cuckoo"), contents.as_ref().escape_ascii());
         assert!(expected_keys.iter().all(|key| filter.contains(key.as_ref())), "{text}");
         assert_eq!(filter.len(), expected_keys.len() as u64, "{text}");
+    }
+}
+
+#[track_caller]
+pub fn wait_until(mut is_done: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !is_done() {
+        assert!(Instant::now() < deadline, "the condition is still false after the timeout");
+        std::thread::sleep(Duration::from_millis(5));
     }
 }
 

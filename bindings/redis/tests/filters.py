@@ -1,5 +1,6 @@
 """Helpers that fill, read and compare filters on a server."""
 
+import json
 import random
 
 import pytest
@@ -81,6 +82,16 @@ def count_found(client, key, item_list):
     return sum(sum(client.cf().mexists(key, *batch)) for batch in split_into_batches(item_list))
 
 
+def count_numbered_items(client, key, item_count):
+    """Returns `CF.COUNT` for each decimal number below `item_count`."""
+    script = """
+        local counts = {}
+        for n = 1, ARGV[1] do counts[n] = redis.call('CF.COUNT', KEYS[1], n - 1) end
+        return cjson.encode(counts)
+    """
+    return json.loads(client.eval(script, 1, key, item_count))
+
+
 def get_info(client, key):
     # redis-py's parser for this command drops the extra fields, so a script sends it.
     reply = client.eval("return redis.call('CF.INFO', KEYS[1], 'FULL')", 1, key)
@@ -152,8 +163,8 @@ def create_filters_of_every_kind(client, prefix=""):
         )
     for name in ("grown-zipf", "expiring"):
         key = f"{prefix}{name}-by-merge"
-        for mode in ((), ("UNION",), ()):
-            client.execute_command("CF.MERGE", key, prefix + name, *mode)
+        for command in ("CF.MERGE", "CF.MERGEUNION", "CF.MERGESUM"):
+            client.execute_command(command, key, prefix + name)
         expected_items[key] = expected_items[prefix + name]
     delete_items(
         client,

@@ -1,6 +1,6 @@
 """Writes the files in fixtures/release-1.0.0 that are missing. It never replaces one.
 
-Usage: generate_fixtures.py SERVER MODULE, with Redis 7.0 and the module of release 1.0.0.
+Usage: fixtures_1_0_0.py SERVER MODULE, with Redis 7.0 and the module of release 1.0.0.
 """
 
 import hashlib

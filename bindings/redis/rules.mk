@@ -1,7 +1,8 @@
 # make module        build target/release/libcuckoo_redis.so
 # make test-redis    test it on Debian's Redis (part of `make test`)
-# make test-redis8   the same tests on Redis 8.4+: REDIS8_SERVER=path, or conda-forge's through
-#                    micromamba (part of `make test`, as are Valkey's slot migration tests)
+# make test-redis8   the same tests on Redis 8.4+ with I/O threads: REDIS8_SERVER=path, or
+#                    conda-forge's through micromamba (part of `make test`, as are Valkey's slot
+#                    migration and I/O thread tests)
 # make test-valkey   the same tests on Valkey: VALKEY_SERVER=path, or conda-forge's through micromamba
 # make bench-redis   compare it with a set and time its growth, and print Markdown tables
 
@@ -46,20 +47,20 @@ test-redis: redis-test-setup $(REDIS_WORK)/redis-server
 	$(REDIS_PYTEST) --server=$(REDIS_WORK)/redis-server
 
 test-redis8: redis-test-setup $(REDIS8_SERVER)
-	$(REDIS_PYTEST) --server=$(REDIS8_SERVER)
+	$(REDIS_PYTEST) --server=$(REDIS8_SERVER) --io-threads
 
 test-valkey: redis-test-setup $(VALKEY_SERVER)
 	$(REDIS_PYTEST) --server=$(VALKEY_SERVER)
 
 test-valkey-migration: redis-test-setup $(VALKEY_SERVER)
-	$(REDIS_PYTEST) --server=$(VALKEY_SERVER) -k test_atomic_migration
+	$(REDIS_PYTEST) --server=$(VALKEY_SERVER) -k 'test_atomic_migration or test_io_threads'
 
 skip-test-redis8:
-	@printf '\n*** WARNING: SKIPPED the Redis 8 tests, including atomic slot migration.\n' >&2
+	@printf '\n*** WARNING: SKIPPED the Redis 8 tests, including atomic slot migration and I/O threads.\n' >&2
 	@printf '*** Install micromamba, or set REDIS8_SERVER to Redis 8.4 or later.\n\n' >&2
 
 skip-test-valkey-migration:
-	@printf '\n*** WARNING: SKIPPED the tests of atomic slot migration on Valkey.\n' >&2
+	@printf '\n*** WARNING: SKIPPED the tests of atomic slot migration and I/O threads on Valkey.\n' >&2
 	@printf '*** Install micromamba, or set VALKEY_SERVER to Valkey 9 or later.\n\n' >&2
 
 lint-redis: $(REDIS_VENV)/installed

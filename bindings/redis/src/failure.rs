@@ -1,5 +1,7 @@
 //! Error replies. None of them repeats a client's text.
 
+use std::collections::TryReserveError;
+
 use cuckoo::{Error, Refusal};
 
 use crate::host::{ReadError, WrongType};
@@ -67,12 +69,13 @@ pub enum Failure {
     )]
     OptionMismatch(Error),
 
+    // Clients match the start of RedisBloom's error, which has no `ERR` prefix.
     #[error(
-        "ERR Filter is full: delete items, or reserve a new filter with a larger capacity or \
+        "Filter is full: delete items, or reserve a new filter with a larger capacity or \
          MAXCAPACITY. With EXPANSION 2, a filter grows up to cuckoo.max-filter-size"
     )]
     Full,
-    #[error("ERR Filter is full for this item: its count would exceed 4294967295 copies")]
+    #[error("Filter is full for this item: its count would exceed 4294967295 copies")]
     TooManyCopies,
     #[error("ERR the filter would be larger than cuckoo.max-filter-size: raise that setting")]
     SizeLimit,
@@ -88,6 +91,12 @@ pub enum Failure {
 impl From<WrongType> for Failure {
     fn from(_: WrongType) -> Self {
         Self::WrongType
+    }
+}
+
+impl From<TryReserveError> for Failure {
+    fn from(_: TryReserveError) -> Self {
+        Self::OutOfMemory
     }
 }
 

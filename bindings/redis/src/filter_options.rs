@@ -11,6 +11,7 @@ use crate::host::Arg;
 use crate::metadata::InfoMetadata;
 use crate::settings::{DEFAULT_CAPACITY, DEFAULT_SIZE_LIMIT, MAX_FILTER_SIZE};
 
+const REDISBLOOM_OPTIONS: [&str; 3] = ["BUCKETSIZE", "MAXITERATIONS", "EXPANSION"];
 const DEFAULT_RATE: f64 = 0.01;
 const DEFAULT_BUCKET_SIZE: u32 = 4;
 /// A filter can grow to at least this many times its capacity, for each unit of `EXPANSION`.
@@ -28,6 +29,8 @@ pub struct FilterOptions {
     /// Every default is resolved, except for the seed.
     pub options: Options,
     pub metadata: InfoMetadata,
+    /// Whether the command had an option that RedisBloom lacks.
+    pub has_extension: bool,
 }
 
 impl FilterOptions {
@@ -35,6 +38,7 @@ impl FilterOptions {
     pub fn for_first_add(capacity: Option<u64>, ttl: Option<Duration>) -> Self {
         let mut result = Self::new(capacity.unwrap_or(DEFAULT_CAPACITY.get_value()));
         result.options.ttl = ttl;
+        result.has_extension = ttl.is_some();
         result.resolve_max_capacity(capacity.is_none());
         result
     }
@@ -44,6 +48,8 @@ impl FilterOptions {
         let mut args = args.iter();
         let mut result = Self::new(parse_positive("capacity", args.next().ok_or(Failure::Arity)?)?);
         while let Some(name) = args.next() {
+            result.has_extension |=
+                !REDISBLOOM_OPTIONS.iter().any(|option| name.is_keyword(option));
             if name.is_keyword("SEMISORTED") {
                 result.options.semi_sorted = true;
             } else {
@@ -70,11 +76,11 @@ impl FilterOptions {
             clock: Clock::Manual,
             ..Options::default()
         };
-        Self { options, metadata: InfoMetadata::DEFAULT }
+        Self { options, metadata: InfoMetadata::DEFAULT, has_extension: false }
     }
 
     fn set_option(&mut self, name: &Arg, value: &Arg) -> Result<(), Failure> {
-        let Self { options, metadata } = self;
+        let Self { options, metadata, .. } = self;
         if name.is_keyword("BUCKETSIZE") {
             let slot_count = parse_integer("BUCKETSIZE", value, 1..=255)? as u32;
             options.bucket_size = Some(slot_count.next_power_of_two().clamp(2, 8));
@@ -148,7 +154,7 @@ impl FilterOptions {
     /// Returns the arguments after the key with which `CF.RESERVE` creates the same filter, whatever
     /// a server's settings and defaults.
     pub fn to_replication_arguments(&self, seed: u64) -> Vec<String> {
-        let Self { options, metadata } = self;
+        let Self { options, metadata, .. } = self;
         let named_values = [
             ("BUCKETSIZE", options.bucket_size.map(|size| size.to_string())),
             ("MAXITERATIONS", Some(metadata.max_iterations.to_string())),

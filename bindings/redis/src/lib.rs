@@ -28,7 +28,7 @@ mod commands;
 use std::ffi::CStr;
 
 use crate::failure::Failure;
-use crate::host::{Call, Command, Key, Module, Setting};
+use crate::host::{Call, Command, Key, Module, Server, Setting};
 use crate::value::Value;
 
 struct Cuckoo;
@@ -45,6 +45,12 @@ impl Module for Cuckoo {
 
     fn list_settings() -> impl IntoIterator<Item = &'static Setting> {
         [&settings::MAX_FILTER_SIZE, &settings::DEFAULT_CAPACITY]
+    }
+
+    fn initialize(server: Server<'_>) {
+        // Huge pages make copy-on-write after a fork more expensive. The setting is immutable, and
+        // its default is `yes`.
+        cuckoo::set_huge_pages_enabled(server.has_config_value(c"disable-thp", b"no"));
     }
 
     fn handle_write_error(call: &Call<'_>, key: &mut Key<'_, Value>, failure: &Failure) {

@@ -48,7 +48,7 @@ impl Upload {
         }
         if needed > self.received.capacity() {
             let capacity = (needed.max(2 * len) as u64).min(self.total_bytes) as usize;
-            self.received.try_reserve_exact(capacity - len).map_err(|_| Failure::OutOfMemory)?;
+            self.received.try_reserve_exact(capacity - len)?;
         }
         self.received.extend_from_slice(chunk);
         Ok(())

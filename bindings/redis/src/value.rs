@@ -30,11 +30,15 @@ pub struct LoadedFilter {
     pub metadata: InfoMetadata,
     /// The start of the filter that `CF.LOADCHUNK` will put in this one's place.
     pub upload: Option<Box<Upload>>,
+    /// Whether `CF.SCANDUMP` returns no chunk while the filter is empty, as RedisBloom does. It is
+    /// not saved or replicated, so a filter whose original options are unknown is always dumped.
+    pub omits_empty_dump: bool,
 }
 
 impl LoadedFilter {
     pub fn new(filter: Filter, metadata: InfoMetadata) -> Self {
-        Self { filter: filter.with_clock(Clock::Manual).into(), metadata, upload: None }
+        let filter = filter.with_clock(Clock::Manual).into();
+        Self { filter, metadata, upload: None, omits_empty_dump: false }
     }
 }
 
@@ -78,7 +82,7 @@ impl Value {
         let clone_upload =
             |upload: &Upload| limits::run_with_block_limits(server, || upload.try_clone());
         Ok(match self {
-            Self::Loaded(LoadedFilter { filter, metadata, upload }) => {
+            Self::Loaded(LoadedFilter { filter, metadata, upload, .. }) => {
                 let filter = limits::build_filter(server, || filter.try_clone())?;
                 let upload = upload.as_deref().map(clone_upload).transpose()?.map(Box::new);
                 Self::Loaded(LoadedFilter { upload, ..LoadedFilter::new(filter, *metadata) })

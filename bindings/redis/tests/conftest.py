@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("filters")
 
 def pytest_addoption(parser):
     parser.addoption("--server", required=True, help="the redis-server or valkey-server to run")
+    parser.addoption("--io-threads", action="store_true", help="run every server with I/O threads")
 
 
 @pytest.fixture
@@ -21,6 +22,7 @@ def start_server(request):
         servers = []
 
         def start_and_register(*options, **settings):
+            settings.setdefault("io_threads", request.config.getoption("--io-threads"))
             server = Server(request.config.getoption("--server"), *options, **settings)
             servers.append(stack.enter_context(server))
             return server

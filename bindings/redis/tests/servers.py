@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import signal
 import socket
 import subprocess
@@ -39,6 +40,15 @@ def set_parent_death_signal():
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+@functools.cache
+def get_io_thread_options(executable):
+    """Returns the options with which I/O threads read and parse commands at any load."""
+    version = subprocess.check_output([Path(executable).absolute(), "--version"], text=True)
+    if version.startswith("Valkey"):
+        return ("--io-threads", 4, "--io-threads-always-active", "yes")
+    return ("--io-threads", 4, "--io-threads-do-reads", "yes")
+
+
 class ServerExitedError(Exception):
     """The server exited during startup. The message is its log."""
 
@@ -46,7 +56,9 @@ class ServerExitedError(Exception):
 class Server:
     """Listens on a Unix socket and, with `tcp` or `cluster`, on loopback."""
 
-    def __init__(self, executable, *options, tcp=False, cluster=False, module=MODULE):
+    def __init__(
+        self, executable, *options, tcp=False, cluster=False, io_threads=False, module=MODULE
+    ):
         self._directory = tempfile.TemporaryDirectory(prefix="cuckoo-")
         self.directory = Path(self._directory.name)
         self.socket = self.directory / "socket"
@@ -57,6 +69,7 @@ class Server:
             *("--bind", LOOPBACK, "--port", self.port, "--unixsocket", self.socket),
             *("--save", "", "--enable-debug-command", "local", "--repl-diskless-sync-delay", 0),
             *(("--cluster-enabled", "yes", "--cluster-port", self.bus_port) if cluster else ()),
+            *(get_io_thread_options(executable) if io_threads else ()),
             *options,
         ]
         self.client = self.connect()

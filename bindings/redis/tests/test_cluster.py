@@ -31,11 +31,14 @@ def test_a_merge_needs_all_its_keys_in_one_slot(nodes, cluster):
     for key in ("{b}1", "{b}2"):
         reserve_filter(cluster, key, 100)
         insert_items(cluster, key, [key])
-    # The slot of the key name UNION belongs to another node.
-    assert cluster.execute_command("CF.MERGE", "{b}all", "{b}1", "{b}2", "UNION") == b"OK"
-    assert_all_found(cluster, {"{b}all": ["{b}1", "{b}2"]})
-    with pytest.raises(redis.exceptions.ClusterCrossSlotError):
-        nodes[0].client.execute_command("CF.MERGE", "{b}all", "{b}1", "{a}")
+    for command in ("CF.MERGE", "CF.MERGESUM", "CF.MERGEUNION"):
+        destination = "{b}" + command
+        assert cluster.execute_command(command, destination, "{b}1", "{b}2") == b"OK"
+        assert_all_found(cluster, {destination: ["{b}1", "{b}2"]})
+        # The server treats a final UNION as a key, whose slot belongs to another node.
+        for last_argument in ("{a}", "UNION"):
+            with pytest.raises(redis.exceptions.ClusterCrossSlotError):
+                nodes[0].client.execute_command(command, destination, "{b}1", last_argument)
 
 
 def test_a_slot_migrates_while_its_filters_are_written(nodes, cluster):

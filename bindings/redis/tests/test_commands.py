@@ -258,6 +258,23 @@ def test_reply_types(server, protocol):
     assert read_raw_reply(server, protocol, "CF.DEBUG f")[0].startswith("$")
 
 
+def test_errors_that_clients_match_have_the_prefixes_of_redisbloom(server, client):
+    # redis-py removes the prefix "ERR", so this compares the raw replies.
+    reserve_filter(client, "f", 100, "EXPANSION", 0, "ERRORRATE", 1e-6)
+    insert_items(client, "f", generate_items(2000))
+    for command, expected in [
+        ("CF.ADD f new", "-Filter is full"),
+        ("CF.ADDNX f new", "-Filter is full"),
+        ("CF.RESERVE f 100", "-ERR item exists"),
+        ("CF.INFO missing", "-ERR not found"),
+        ("CF.DEL missing a", "-Not found"),
+        ("CF.COMPACT missing", "-Cuckoo filter was not found"),
+        ("CF.LOADCHUNK f 1 a", "-Couldn't load chunk!"),
+    ]:
+        [reply] = read_raw_reply(server, 2, command)
+        assert reply.split(":")[0] == expected, command
+
+
 def test_every_command_is_documented(server):
     output = subprocess.check_output(
         ["redis-cli", "-s", server.socket, "--json", "COMMAND", "DOCS"]

@@ -17,7 +17,7 @@ from filters import (
     reserve_filter,
     take_snapshot,
 )
-from servers import ROOT
+from servers import ROOT, wait_until
 
 HEADER_BYTES = 128
 GOLDEN_DIRECTORY = ROOT / "tests/golden"
@@ -93,11 +93,40 @@ def test_golden_files_load_in_small_chunks(client):
         assert dump_filter(client, "f") == file
 
 
-def test_an_empty_filter_is_dumped_only_on_request(cf):
-    reserve_filter(cf.client, "f", 1000)
+def test_an_empty_filter_with_only_redisbloom_options_is_dumped_only_on_request(cf):
+    cf.create("f", 1000, expansion=2, bucket_size=2, max_iterations=50)
     assert list(cf.scandump("f", 0)) == [0, None]
     load_chunk(cf.client, "g", dump_filter(cf.client, "f"))
     assert get_info(cf.client, "g")["Capacity"] == 1000
+
+
+@pytest.mark.parametrize(
+    "options", ["TTL 60000", "SEED 7", "ERRORRATE 0.001", "MAXCAPACITY 5000", "SEMISORTED"]
+)
+def test_an_empty_filter_with_other_options_is_dumped(start_server, options):
+    server = start_server(*AOF_OPTIONS)
+    client = server.client
+    client.execute_command("CF.RESERVE", "f", 1000, *options.split())
+    file = dump_filter(client, "f")
+    load_chunk(client, "loaded", file)
+    client.copy("f", "copied")
+    client.restore("restored", 0, client.dump("f"))
+    client.execute_command("CF.MERGE", "merged", "f")
+    for _ in range(2):
+        assert list(client.cf().scandump("f", 0)) == [len(file), file]
+        for key in ("loaded", "copied", "restored", "merged"):
+            assert client.cf().scandump(key, 0)[1] == dump_filter(client, key), key
+        server.restart()
+
+
+def test_a_filter_whose_items_have_all_expired_is_dumped(client):
+    def is_empty_after_sweep():
+        client.execute_command("CF.SWEEP", "f")
+        return client.cf().info("f").insertedNum == 0
+
+    client.execute_command("CF.INSERT", "f", "TTL", 1, "ITEMS", "a")
+    wait_until(is_empty_after_sweep, "the item to expire")
+    assert client.cf().scandump("f", 0)[1] == dump_filter(client, "f")
 
 
 def test_the_previous_filter_serves_until_the_last_chunk(client, file):

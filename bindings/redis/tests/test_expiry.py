@@ -207,3 +207,36 @@ def test_unsupported_commands_change_nothing(client):
         with assert_rejected(message):
             client.execute_command(*command.split())
     assert take_snapshot(client) == expected
+
+
+SHORT_LIVED_INSERT = "CF.INSERT f TTL 1 ITEMS a"
+# The reply of each command if the item has not expired.
+COMMANDS_AFTER_DELAY = {
+    "CF.EXISTS f a": 1,
+    "CF.MEXISTS f a": [1],
+    "CF.COUNT f a": 1,
+    "CF.ADDNX f a": 0,
+    "CF.SWEEP f": 0,
+    "CF.ADD f b": 1,
+    "CF.COMPACT f": b"OK",
+    "CF.MERGE g f": b"OK",
+    "CF.MEXISTS g a b": [1, 1],
+}
+
+
+def test_the_time_is_frozen_in_a_transaction(client):
+    transaction = client.pipeline()
+    for command in [SHORT_LIVED_INSERT, "DEBUG SLEEP 0.02", *COMMANDS_AFTER_DELAY]:
+        transaction.execute_command(*command.split())
+    assert transaction.execute()[2:] == list(COMMANDS_AFTER_DELAY.values())
+    assert not client.cf().exists("f", "a")
+
+
+def test_the_time_is_frozen_in_a_script(client):
+    def format_call(command):
+        return f"redis.call({', '.join(map(repr, command.split()))})"
+
+    calls = ", ".join(map(format_call, COMMANDS_AFTER_DELAY))
+    script = f"{format_call(SHORT_LIVED_INSERT)} for _ = 1, 5e6 do end return {{{calls}}}"
+    assert client.eval(script, 2, "f", "g") == list(COMMANDS_AFTER_DELAY.values())
+    wait_until(lambda: client.eval(f"return {format_call('CF.EXISTS f a')}", 1, "f") == 0, "expiry")

@@ -116,18 +116,10 @@ def test_the_size_limit_covers_the_merged_table_and_counters(client):
     assert take_snapshot(client) == expected
 
 
-@pytest.mark.parametrize(
-    ("arguments", "keys"),
-    [
-        ("d a", "d a"),
-        ("d a b c", "d a b c"),
-        ("d a b union", "d a b"),
-        ("d UNION", "d UNION"),
-        ("d UNION UNION", "d UNION"),
-    ],
-)
-def test_getkeys_returns_every_key(client, arguments, keys):
-    assert client.execute_command("COMMAND GETKEYS", "CF.MERGE", *arguments.split()) == keys.split()
+@pytest.mark.parametrize("arguments", ["d a", "d a b c", "d a b union", "d UNION"])
+def test_every_argument_is_declared_as_a_key(client, arguments):
+    keys = arguments.split()
+    assert client.execute_command("COMMAND GETKEYS", "CF.MERGE", *keys) == keys
 
 
 @pytest.mark.parametrize(("command", "count"), [("CF.MERGESUM", 2), ("CF.MERGEUNION", 1)])
@@ -145,7 +137,8 @@ def test_sources_need_only_read_permission(server, client):
         create_source_filter(client, key, [key])
     client.execute_command("ACL", "SETUSER", "user", "on", ">word", "+@all", "~own", "%R~shared")
     with server.connect(username="user", password="word") as user:
-        assert merge_filters(user, "own", "shared", "UNION") == b"OK"
+        assert merge_filters(user, "own", "shared") == b"OK"
+        assert user.execute_command("CF.MERGEUNION", "own", "shared") == b"OK"
         for arguments in (("shared", "own"), ("own", "shared", "secret")):
             with pytest.raises(redis.exceptions.NoPermissionError):
                 merge_filters(user, *arguments)

@@ -11,7 +11,7 @@ use super::reserve::create_filter;
 use crate::arguments::{get_single_argument, parse_positive, parse_ttl};
 use crate::failure::Failure;
 use crate::filter_options::FilterOptions;
-use crate::host::{Arg, Call, Reply};
+use crate::host::{Arg, Call, Reply, allocate_vec};
 use crate::limits;
 use crate::value::FilterKey;
 
@@ -19,6 +19,7 @@ const ADDED: i8 = 1;
 const SKIPPED: i8 = 0;
 const REJECTED: i8 = -1;
 const ITEMS_PER_PREFETCH: usize = 256;
+const MAX_ITEMS_PER_REPLICATED_COMMAND: usize = 1024;
 const MIN_ITEMS_TO_PREFETCH: usize = 16;
 
 pub fn add_item(call: &Call<'_>, key: &mut FilterKey<'_>, args: &[Arg]) -> Result<Reply, Failure> {
@@ -42,7 +43,7 @@ pub fn insert_items(
     let codes = insertion.add_batch(call, key, items)?;
     // A rejected item is `false` in RESP3, where clients would treat -1 as true.
     Ok(if call.get_server().uses_resp3() {
-        Reply::Bools(codes.into_iter().map(|code| code == ADDED).collect())
+        Reply::PositiveCodes(codes)
     } else {
         Reply::Codes(codes)
     })
@@ -123,10 +124,11 @@ impl Insertion {
         key: &mut FilterKey<'_>,
         items: &[Arg],
     ) -> Result<Vec<i8>, Failure> {
+        let mut codes = allocate_vec(items.len())?;
         let Some(filter) = self.prepare_filter(call, key, items)? else {
-            return Ok(vec![SKIPPED; items.len()]);
+            codes.resize(items.len(), SKIPPED);
+            return Ok(codes);
         };
-        let mut codes = Vec::with_capacity(items.len());
         let result = limits::update_filter(call.get_server(), filter, |filter| {
             let mut most_severe_refusal = None;
             for items in items.chunks(ITEMS_PER_PREFETCH) {
@@ -217,14 +219,18 @@ impl Insertion {
 
     /// A replica might find a slot for a rejected item, so it never receives one.
     fn replicate_accepted_items(self, call: &Call<'_>, items: &[Arg], codes: &[i8]) {
-        if !codes.contains(&ADDED) {
-            return;
-        }
         let ttl_ms = self.ttl.map(|ttl| ttl.as_millis().to_string());
         let options = ttl_ms.iter().flat_map(|ttl_ms| ["TTL", ttl_ms]).chain(["NOCREATE", "ITEMS"]);
-        let accepted = items.iter().zip(codes).filter(|(_, code)| **code == ADDED);
-        let arguments = options.map(str::as_bytes).chain(accepted.map(|(item, _)| item.as_bytes()));
-        call.replicate_as(c"CF.INSERT", arguments);
+        let mut accepted_items = items
+            .iter()
+            .zip(codes)
+            .filter_map(|(item, &code)| (code == ADDED).then_some(item))
+            .peekable();
+        // The server wraps these commands in one transaction.
+        while accepted_items.peek().is_some() {
+            let batch = accepted_items.by_ref().take(MAX_ITEMS_PER_REPLICATED_COMMAND);
+            call.replicate_with_items(c"CF.INSERT", options.clone().map(str::as_bytes), batch);
+        }
     }
 }
 

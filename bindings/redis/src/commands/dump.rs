@@ -5,7 +5,7 @@ use cuckoo::{Clock, Corruption, Error, Filter};
 
 use crate::arguments::{MAX_INTEGER, parse_flag, parse_integer};
 use crate::failure::Failure;
-use crate::host::{Arg, Call, Reply};
+use crate::host::{Arg, Call, Reply, allocate_filled_vec};
 use crate::limits;
 use crate::metadata::InfoMetadata;
 use crate::upload::Upload;
@@ -16,20 +16,21 @@ const CHUNK_BYTES: usize = 4 << 20;
 pub fn scan_dump(_: &Call<'_>, key: &mut FilterKey<'_>, args: &[Arg]) -> Result<Reply, Failure> {
     let (iterator, options) = args.split_first().ok_or(Failure::Arity)?;
     let start = parse_integer("iterator", iterator, 0..=MAX_INTEGER)? as usize;
-    let dumps_empty_filter = parse_flag("WITHEMPTY", options)?;
-    let filter = &key.get_filter()?.ok_or(Failure::NotFound)?.filter;
+    let is_empty_dump_requested = parse_flag("WITHEMPTY", options)?;
+    let LoadedFilter { filter, omits_empty_dump, .. } =
+        key.get_filter()?.ok_or(Failure::NotFound)?;
     let total_bytes = filter.serialized_size();
     // Only the last chunk ends at another offset. A write that follows it can resize the file, and
     // must neither extend nor fail the complete dump.
     if !start.is_multiple_of(CHUNK_BYTES)
         || start == total_bytes
-        || start == 0 && filter.is_empty() && !dumps_empty_filter
+        || start == 0 && filter.is_empty() && *omits_empty_dump && !is_empty_dump_requested
     {
         return Ok(Reply::Chunk(0, None));
     }
     let remaining_bytes =
         total_bytes.checked_sub(start).ok_or(Failure::DumpInvalidated(total_bytes as u64))?;
-    let mut chunk = vec![0; CHUNK_BYTES.min(remaining_bytes)];
+    let mut chunk = allocate_filled_vec(0, CHUNK_BYTES.min(remaining_bytes))?;
     let end = start + filter.serialize_at(start, &mut chunk);
     Ok(Reply::Chunk(end as u64, Some(chunk)))
 }

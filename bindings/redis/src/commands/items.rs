@@ -5,7 +5,7 @@ use cuckoo::Filter;
 use super::expiry::read_lookup_time;
 use crate::arguments::get_single_argument;
 use crate::failure::Failure;
-use crate::host::{Arg, Call, Reply};
+use crate::host::{Arg, Call, Reply, allocate_filled_vec};
 use crate::value::FilterKey;
 
 /// No item can have been added to a key that is missing or has another type.
@@ -35,7 +35,7 @@ pub fn look_up_items(
     key: &mut FilterKey<'_>,
     items: &[Arg],
 ) -> Result<Reply, Failure> {
-    let mut found = vec![false; items.len()];
+    let mut found = allocate_filled_vec(false, items.len())?;
     if let Some(filter) = get_filter_for_lookup(key)? {
         match read_lookup_time(call, filter) {
             Some(time_ms) => filter.contains_many_at(items, time_ms, &mut found),

@@ -1,10 +1,10 @@
-//! `CF.MERGE`, and `CF.MERGESUM` and `CF.MERGEUNION`, as which it is replicated.
+//! `CF.MERGE`, `CF.MERGESUM` and `CF.MERGEUNION`.
 
 use cuckoo::{Error, Filter, IncrementalFilter, MergeMode};
 
 use super::expiry::{read_write_time, replicate_sweep, sweep_at};
 use crate::failure::Failure;
-use crate::host::{Arg, Call, Reply};
+use crate::host::{Arg, Call, Reply, allocate_vec};
 use crate::limits;
 use crate::metadata::InfoMetadata;
 use crate::value::{FilterKey, LoadedFilter, Value};
@@ -12,19 +12,18 @@ use crate::value::{FilterKey, LoadedFilter, Value};
 /// The library divides a TTL into this many ticks.
 const TICKS_PER_TTL: u64 = 15;
 
-/// A final `UNION` is the keyword, unless it is the only source.
-pub fn count_source_keys(args: &[Arg]) -> usize {
-    args.len() - usize::from(matches!(args, [_, .., last] if last.is_keyword("UNION")))
-}
-
+/// A final `UNION` is the keyword, unless it is the only source. A static key specification cannot
+/// exclude it, so the server checks its hash slot and permissions as if it were a key.
 pub fn merge_filters(
     call: &Call<'_>,
     key: &mut FilterKey<'_>,
     args: &[Arg],
 ) -> Result<Reply, Failure> {
-    match args.split_at(count_source_keys(args)) {
-        (source_names, []) => merge_by_sum(call, key, source_names),
-        (source_names, _) => merge_by_union(call, key, source_names),
+    match args {
+        [source_names @ .., last] if !source_names.is_empty() && last.is_keyword("UNION") => {
+            merge_by_union(call, key, source_names)
+        }
+        source_names => merge_by_sum(call, key, source_names),
     }
 }
 
@@ -33,9 +32,7 @@ pub fn merge_by_sum(
     key: &mut FilterKey<'_>,
     source_names: &[Arg],
 ) -> Result<Reply, Failure> {
-    merge_sources(call, key, source_names, MergeMode::Sum)?;
-    call.replicate_as(c"CF.MERGESUM", source_names.iter().map(Arg::as_bytes));
-    Ok(Reply::Ok)
+    merge_sources(call, key, source_names, MergeMode::Sum)
 }
 
 pub fn merge_by_union(
@@ -43,9 +40,7 @@ pub fn merge_by_union(
     key: &mut FilterKey<'_>,
     source_names: &[Arg],
 ) -> Result<Reply, Failure> {
-    merge_sources(call, key, source_names, MergeMode::Union)?;
-    call.replicate_as(c"CF.MERGEUNION", source_names.iter().map(Arg::as_bytes));
-    Ok(Reply::Ok)
+    merge_sources(call, key, source_names, MergeMode::Union)
 }
 
 fn merge_sources(
@@ -53,14 +48,16 @@ fn merge_sources(
     key: &mut FilterKey<'_>,
     source_names: &[Arg],
     mode: MergeMode,
-) -> Result<(), Failure> {
+) -> Result<Reply, Failure> {
     let destination = key.get_filter()?;
     let sweep_time_ms = destination.and_then(|loaded| read_write_time(call, &loaded.filter));
     let merged = call.read_other_keys(source_names, |values: &[Option<&Value>]| {
-        let sources = values.iter().map(|value| value.ok_or(Failure::SourceNotFound)?.as_loaded());
-        let sources = sources.collect::<Result<Vec<_>, _>>()?;
+        let mut sources = allocate_vec(values.len())?;
+        for value in values {
+            sources.push(value.ok_or(Failure::SourceNotFound)?.as_loaded()?);
+        }
         build_merged(call, destination, &sources, mode, sweep_time_ms)
-    })??;
+    })?;
     match key.get_filter_mut()? {
         Some(destination) => destination.filter = merged.filter,
         None => key.set_value(Value::Loaded(merged))?,
@@ -68,7 +65,8 @@ fn merge_sources(
     if let Some(time_ms) = sweep_time_ms {
         replicate_sweep(call, time_ms);
     }
-    Ok(())
+    call.replicate();
+    Ok(Reply::Ok)
 }
 
 /// Works on a copy. A failed merge in place would change the destination's bytes, but not a replica's.
@@ -94,7 +92,7 @@ fn build_merged(
     })?;
     limits::check_filter_size(server, filter.stats().memory_bytes)?;
     let metadata = InfoMetadata { deleted_count: 0, ..template.metadata };
-    Ok(LoadedFilter { filter, metadata, upload: None })
+    Ok(LoadedFilter { filter, metadata, upload: None, omits_empty_dump: false })
 }
 
 /// The destination advances to its sources' time, so a source from the future would expire its items.

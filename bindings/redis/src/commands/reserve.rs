@@ -30,7 +30,9 @@ pub fn create_filter(
         Filter::with_options(&options.options)
     })?;
     let arguments = options.to_replication_arguments(filter.stats().seed);
-    key.set_value(Value::Loaded(LoadedFilter::new(filter, options.metadata)))?;
+    let mut loaded = LoadedFilter::new(filter, options.metadata);
+    loaded.omits_empty_dump = !options.has_extension;
+    key.set_value(Value::Loaded(loaded))?;
     call.replicate_as(c"CF.RESERVE", arguments.iter().map(String::as_bytes));
     Ok(())
 }

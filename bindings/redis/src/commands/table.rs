@@ -2,7 +2,7 @@
 
 use super::{add, compact, dump, expiry, info, items, merge, reserve, syntax};
 use crate::failure::Failure;
-use crate::host::{Access, Command, SourceKeys};
+use crate::host::{Access, Command};
 use crate::value::Value;
 
 pub const COMMANDS: &[Command<Value, Failure>] = &[
@@ -15,7 +15,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N), where N is the capacity",
         since: c"1.0.0",
         arguments: syntax::RESERVE,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: reserve::reserve_filter,
     },
     Command {
@@ -27,7 +27,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(1) amortized",
         since: c"1.0.0",
         arguments: syntax::SINGLE_ITEM,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: add::add_item,
     },
     Command {
@@ -39,7 +39,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(1) amortized",
         since: c"1.0.0",
         arguments: syntax::SINGLE_ITEM,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: add::add_absent_item,
     },
     Command {
@@ -51,7 +51,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N) amortized, where N is the number of items",
         since: c"1.0.0",
         arguments: syntax::INSERT,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: add::insert_items,
     },
     Command {
@@ -63,7 +63,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N) amortized, where N is the number of items",
         since: c"1.0.0",
         arguments: syntax::INSERT,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: add::insert_absent_items,
     },
     Command {
@@ -75,7 +75,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(1)",
         since: c"1.0.0",
         arguments: syntax::SINGLE_ITEM,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: items::look_up_item,
     },
     Command {
@@ -87,7 +87,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N), where N is the number of items",
         since: c"1.0.0",
         arguments: syntax::MANY_ITEMS,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: items::look_up_items,
     },
     Command {
@@ -99,7 +99,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(1)",
         since: c"1.0.0",
         arguments: syntax::SINGLE_ITEM,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: items::delete_item,
     },
     Command {
@@ -111,7 +111,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(1)",
         since: c"1.0.0",
         arguments: syntax::SINGLE_ITEM,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: items::count_item,
     },
     Command {
@@ -123,7 +123,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(1)",
         since: c"1.0.0",
         arguments: syntax::INFO,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: info::get_info,
     },
     Command {
@@ -135,7 +135,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(1)",
         since: c"1.1.0",
         arguments: syntax::KEY_ONLY,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: info::get_debug_text,
     },
     Command {
@@ -147,7 +147,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N), where N is the size of the filter",
         since: c"1.1.0",
         arguments: syntax::KEY_ONLY,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: compact::compact_filter,
     },
     Command {
@@ -159,7 +159,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N), where N is the size of the filter",
         since: c"1.1.0",
         arguments: syntax::SWEEP,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: expiry::sweep_filter,
     },
     Command {
@@ -171,7 +171,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N), where N is the total size of the filters",
         since: c"1.1.0",
         arguments: syntax::MERGE,
-        source_keys: SourceKeys::Prefix(merge::count_source_keys),
+        has_source_keys: true,
         handler: merge::merge_filters,
     },
     Command {
@@ -183,7 +183,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N), where N is the total size of the filters",
         since: c"1.1.0",
         arguments: syntax::MERGE_KEYS,
-        source_keys: SourceKeys::All,
+        has_source_keys: true,
         handler: merge::merge_by_sum,
     },
     Command {
@@ -195,7 +195,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
         complexity: c"O(N), where N is the total size of the filters",
         since: c"1.1.0",
         arguments: syntax::MERGE_KEYS,
-        source_keys: SourceKeys::All,
+        has_source_keys: true,
         handler: merge::merge_by_union,
     },
     Command {
@@ -208,7 +208,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
             and of the chunk for the others",
         since: c"1.0.0",
         arguments: syntax::SCANDUMP,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: dump::scan_dump,
     },
     Command {
@@ -221,7 +221,7 @@ pub const COMMANDS: &[Command<Value, Failure>] = &[
             and of the chunk for the others",
         since: c"1.0.0",
         arguments: syntax::LOADCHUNK,
-        source_keys: SourceKeys::None,
+        has_source_keys: false,
         handler: dump::load_chunk,
     },
 ];

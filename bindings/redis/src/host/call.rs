@@ -1,7 +1,7 @@
 //! One execution of a command: its source keys, its replication and its notifications.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{HashSet, TryReserveError};
 use std::ffi::CStr;
 
 use redis_module::raw;
@@ -10,6 +10,7 @@ use super::argument::{Arg, ArgumentVector};
 use super::data_type::DataType;
 use super::key::{Key, WrongType};
 use super::server::Server;
+use super::vector::allocate_vec;
 
 pub struct Call<'a> {
     server: Server<'a>,
@@ -31,19 +32,24 @@ impl<'a> Call<'a> {
 
     /// Passes the values of other keys to `action`, with `None` for a missing key. It omits repeated
     /// names and the command's own key.
-    pub fn read_other_keys<V: DataType, R>(
+    pub fn read_other_keys<V: DataType, R, E: From<WrongType> + From<TryReserveError>>(
         &self,
         names: &[Arg],
-        action: impl FnOnce(&[Option<&V>]) -> R,
-    ) -> Result<R, WrongType> {
-        let mut seen_names = BTreeSet::from([self.key_name.as_bytes()]);
-        let keys: Vec<Key<'_, V>> = names
-            .iter()
-            .filter(|name| seen_names.insert(name.as_bytes()))
+        action: impl FnOnce(&[Option<&V>]) -> Result<R, E>,
+    ) -> Result<R, E> {
+        let mut seen_names = HashSet::new();
+        seen_names.try_reserve(names.len() + 1)?;
+        seen_names.insert(self.key_name.as_bytes());
+        let mut keys: Vec<Key<'_, V>> = allocate_vec(names.len())?;
+        for name in names.iter().filter(|name| seen_names.insert(name.as_bytes())) {
             // SAFETY: the command's own key is excluded, and only shared references leave this call.
-            .map(|name| unsafe { Key::open(self.server, name, false) })
-            .collect();
-        Ok(action(&keys.iter().map(Key::get_value).collect::<Result<Vec<_>, _>>()?))
+            keys.push(unsafe { Key::open(self.server, name, false) });
+        }
+        let mut values = allocate_vec(keys.len())?;
+        for key in &keys {
+            values.push(key.get_value()?);
+        }
+        action(&values)
     }
 
     /// Records that the key changed, and sends this command to the replicas and the AOF.
@@ -53,19 +59,33 @@ impl<'a> Call<'a> {
         unsafe { api!(RedisModule_ReplicateVerbatim)(self.server.context) };
     }
 
-    /// Like [`Self::replicate`], but sends `command` with the key and then `arguments`.
-    pub fn replicate_as<'b>(&self, command: &CStr, arguments: impl IntoIterator<Item = &'b [u8]>) {
+    /// Like [`Self::replicate`], but sends `command` with the key and then copies of `options`.
+    pub fn replicate_as<'b>(&self, command: &CStr, options: impl IntoIterator<Item = &'b [u8]>) {
+        self.replicate_with_items(command, options, []);
+    }
+
+    /// Like [`Self::replicate_as`], but appends `items` without copying their bytes. The caller must
+    /// bound their number, because a failure to allocate their list aborts the server.
+    pub fn replicate_with_items<'b>(
+        &self,
+        command: &CStr,
+        options: impl IntoIterator<Item = &'b [u8]>,
+        items: impl IntoIterator<Item = &'b Arg>,
+    ) {
         self.has_modified_key.set(true);
-        let arguments = ArgumentVector::new(arguments);
+        let options = ArgumentVector::new(options);
+        let item_strings = items.into_iter().map(|item| item.0);
+        let strings: Vec<_> = options.0.iter().copied().chain(item_strings).collect();
         // SAFETY: the context is that of the running command, and the arguments match the format.
+        // The server takes its own reference to each string.
         unsafe {
             api!(RedisModule_Replicate)(
                 self.server.context,
                 command.as_ptr(),
                 c"sv".as_ptr(),
                 self.key_name.0,
-                arguments.0.as_ptr(),
-                arguments.0.len(),
+                strings.as_ptr(),
+                strings.len(),
             );
         }
     }

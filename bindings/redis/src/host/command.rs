@@ -31,19 +31,12 @@ pub struct Command<V, E> {
     /// The module's release that added the command.
     pub since: &'static CStr,
     pub arguments: &'static [ArgumentDoc],
-    pub source_keys: SourceKeys,
+    /// Whether every argument after the first key is declared as a key that the command reads.
+    ///
+    /// Key positions must be static. The server can call a `getkeys-api` callback on an I/O thread,
+    /// where it corrupts the state of the command that the main thread is running.
+    pub has_source_keys: bool,
     pub handler: Handler<V, E>,
-}
-
-/// Which of the arguments after the first key are keys that a command reads.
-#[derive(Clone, Copy)]
-pub enum SourceKeys {
-    None,
-    All,
-    /// The function returns their number, which is at least 1. Such a command must be replicated as
-    /// another one, because Redis 8.8 crashes if it asks for the keys of a command that it is
-    /// streaming to the target of a slot migration.
-    Prefix(fn(&[Arg]) -> usize),
 }
 
 /// What a command does to its first key.
@@ -120,10 +113,8 @@ impl<V, E> Command<V, E> {
         };
         let (speed_flag, speed_category) =
             if self.is_fast { ("fast", "fast") } else { ("", "slow") };
-        let keys_flag =
-            if let SourceKeys::Prefix(_) = self.source_keys { "getkeys-api" } else { "" };
-        let flags = join_flags([access_flags, speed_flag, keys_flag]);
-        let categories = join_flags([access_category, speed_category, module_category]);
+        let flags = join_flags(&[access_flags, speed_flag]);
+        let categories = join_flags(&[access_category, speed_category, module_category]);
         let (mut key_specs, mut argument_lists) = (self.create_key_specs(), Vec::new());
         let name = self.name.as_ptr();
 
@@ -165,21 +156,14 @@ impl<V, E> Command<V, E> {
             spec
         };
         let read_flags = Access::Read.get_key_flags();
-        let source_spec = match self.source_keys {
-            SourceKeys::None => terminator,
-            SourceKeys::All => create_spec(read_flags, 2, -1),
-            // A specification cannot exclude an optional keyword after the keys. An incomplete one
-            // makes the server and its clients ask the command itself.
-            SourceKeys::Prefix(_) => {
-                create_spec(read_flags | raw::REDISMODULE_CMD_KEY_INCOMPLETE, 2, 0)
-            }
-        };
+        let source_spec =
+            if self.has_source_keys { create_spec(read_flags, 2, -1) } else { terminator };
         [create_spec(self.access.get_key_flags(), 1, 0), source_spec, terminator]
     }
 }
 
 impl Access {
-    pub(super) fn get_key_flags(self) -> u32 {
+    fn get_key_flags(self) -> u32 {
         match self {
             Self::Read => raw::REDISMODULE_CMD_KEY_RO | raw::REDISMODULE_CMD_KEY_ACCESS,
             Self::Insert => raw::REDISMODULE_CMD_KEY_RW | raw::REDISMODULE_CMD_KEY_INSERT,
@@ -189,8 +173,8 @@ impl Access {
     }
 }
 
-fn join_flags(flags: [&str; 3]) -> CString {
-    let flags: Vec<_> = flags.into_iter().filter(|flag| !flag.is_empty()).collect();
+fn join_flags(flags: &[&str]) -> CString {
+    let flags: Vec<_> = flags.iter().copied().filter(|flag| !flag.is_empty()).collect();
     CString::new(flags.join(" ")).unwrap_or_default()
 }
 

@@ -29,10 +29,11 @@ mod setting;
 mod slot_import;
 mod status;
 mod stream;
+mod vector;
 
 pub use argument::Arg;
 pub use call::Call;
-pub use command::{Access, ArgumentDoc, ArgumentKind, Command, SourceKeys};
+pub use command::{Access, ArgumentDoc, ArgumentKind, Command};
 pub use data_type::DataType;
 pub use defragmenter::Defragmenter;
 pub use key::{Key, WrongType};
@@ -42,3 +43,4 @@ pub use reply::Reply;
 pub use server::Server;
 pub use setting::Setting;
 pub use stream::{LoadedBytes, ReadError, Stream};
+pub use vector::{allocate_filled_vec, allocate_vec};

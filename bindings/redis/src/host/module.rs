@@ -8,7 +8,7 @@ use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use super::argument::Arg;
 use super::call::Call;
-use super::command::{Access, Command, EntryPoint, SourceKeys};
+use super::command::{Access, Command, EntryPoint};
 use super::data_type::{self, DataType};
 use super::key::Key;
 use super::server::Server;
@@ -43,6 +43,9 @@ pub trait Module {
     const CONFLICT_WARNING: &CStr;
 
     fn list_settings() -> impl IntoIterator<Item = &'static Setting>;
+
+    /// Runs once, after the commands and settings are registered.
+    fn initialize(server: Server<'_>);
 
     /// Runs after a write command has failed, while its key is still open.
     fn handle_write_error(call: &Call<'_>, key: &mut Key<'_, Self::Value>, error: &Self::Error);
@@ -122,7 +125,9 @@ unsafe fn register_module<M: Module>(
         }
         let has_settings = M::list_settings().into_iter().all(|setting| setting.register(context))
             && api!(RedisModule_LoadConfigs)(context) == OK;
-        has_settings.ok_or(c"a module setting is not valid")
+        has_settings.ok_or(c"a module setting is not valid")?;
+        M::initialize(Server::new(context));
+        Ok(())
     }
 }
 
@@ -138,17 +143,6 @@ unsafe extern "C" fn run_command<M: Module, const INDEX: usize>(
         unsafe { (Server::new(context), slice::from_raw_parts(argv.cast::<Arg>(), argc as usize)) };
     // The server has checked the arity.
     let [_, key_name, arguments @ ..] = arguments else { return ERR };
-    if let SourceKeys::Prefix(count_source_keys) = command.source_keys
-        // SAFETY: the context is this callback's.
-        && unsafe { api!(RedisModule_IsKeysPositionRequest)(context) } != 0
-    {
-        for index in 1..=1 + count_source_keys(arguments) {
-            let flags = if index == 1 { command.access } else { Access::Read }.get_key_flags();
-            // SAFETY: the context is this callback's, and the index is that of an argument.
-            unsafe { api!(RedisModule_KeyAtPosWithFlags)(context, index as c_int, flags as c_int) };
-        }
-        return OK;
-    }
     let result = catch_panic(|| {
         let is_write = command.access != Access::Read;
         // SAFETY: this is the only key that the command opens for writing, and it is closed before

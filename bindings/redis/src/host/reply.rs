@@ -11,6 +11,8 @@ pub enum Reply {
     Text(String),
     Bools(Vec<bool>),
     Codes(Vec<i8>),
+    /// For each code, a boolean that tells whether it is positive.
+    PositiveCodes(Vec<i8>),
     Fields(Vec<(&'static CStr, u64)>),
     /// An iterator, and its data.
     Chunk(u64, Option<Vec<u8>>),
@@ -44,6 +46,10 @@ pub(super) unsafe fn send_reply(context: *mut RedisModuleCtx, result: Result<Rep
             Ok(Reply::Codes(codes)) => {
                 begin_array(codes.len());
                 codes.into_iter().map(i64::from).for_each(send_signed);
+            }
+            Ok(Reply::PositiveCodes(codes)) => {
+                begin_array(codes.len());
+                codes.into_iter().map(i8::is_positive).for_each(send_bool);
             }
             Ok(Reply::Fields(fields)) => {
                 api!(RedisModule_ReplyWithMap)(context, fields.len() as _);

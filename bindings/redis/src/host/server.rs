@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, CString, c_int};
 use std::marker::PhantomData;
-use std::ptr;
 use std::sync::OnceLock;
+use std::{ptr, slice};
 
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
@@ -66,10 +66,52 @@ impl Server<'_> {
         self.has_any_flag(raw::REDISMODULE_CTX_FLAGS_RESP3)
     }
 
-    /// Returns the system's time in Unix milliseconds.
+    /// Returns the Unix time in milliseconds at which the current command started. In a script or a
+    /// transaction, that is the outermost command, as it is for the expiry of keys.
     pub fn read_time_ms(self) -> u64 {
-        // SAFETY: the function has no preconditions.
-        unsafe { api!(RedisModule_Milliseconds)() }.max(0).cast_unsigned()
+        let nested_flags = raw::REDISMODULE_CTX_FLAGS_LUA | raw::REDISMODULE_CTX_FLAGS_MULTI;
+        // SAFETY: these functions have no preconditions.
+        unsafe {
+            match raw::RedisModule_CachedMicroseconds {
+                Some(read_cached_time_us) => read_cached_time_us().max(0).cast_unsigned() / 1000,
+                // Redis 7.0 reports its cached time only in `INFO`, which is slow.
+                None if self.has_any_flag(nested_flags) => {
+                    let [time_us] = self.read_info_fields(c"server", [c"server_time_usec"]);
+                    time_us / 1000
+                }
+                None => api!(RedisModule_Milliseconds)().max(0).cast_unsigned(),
+            }
+        }
+    }
+
+    /// Whether the server's setting `name` is `value`. It is false if `CONFIG` has been renamed.
+    pub fn has_config_value(self, name: &CStr, value: &[u8]) -> bool {
+        if self.context.is_null() {
+            return false;
+        }
+        // SAFETY: the context is live, and the arguments match the format. The reply is freed once,
+        // after the last use of its element.
+        unsafe {
+            let (command, format) = (c"CONFIG".as_ptr(), c"cc".as_ptr());
+            let reply = api!(RedisModule_Call)(
+                self.context,
+                command,
+                format,
+                c"GET".as_ptr(),
+                name.as_ptr(),
+            );
+            if reply.is_null() {
+                return false;
+            }
+            let element = api!(RedisModule_CallReplyArrayElement)(reply, 1);
+            let has_value = !element.is_null() && {
+                let mut len = 0;
+                let start = api!(RedisModule_CallReplyStringPtr)(element, &mut len);
+                !start.is_null() && slice::from_raw_parts(start.cast::<u8>(), len) == value
+            };
+            api!(RedisModule_FreeCallReply)(reply);
+            has_value
+        }
     }
 
     /// Whether the command comes from a primary, the AOF or the source of a slot migration, and so
@@ -107,8 +149,10 @@ impl Server<'_> {
         if !self.has_any_flag(raw::REDISMODULE_CTX_FLAGS_MAXMEMORY) {
             return None;
         }
-        let [limit, used, uncounted] =
-            self.read_memory_fields([c"maxmemory", c"used_memory", c"mem_not_counted_for_evict"]);
+        let [limit, used, uncounted] = self.read_info_fields(
+            c"memory",
+            [c"maxmemory", c"used_memory", c"mem_not_counted_for_evict"],
+        );
         // A server that evicts is always about full, and makes room after the command.
         let evicts = self.can_evict();
         Some(if evicts { limit } else { limit.saturating_sub(used.saturating_sub(uncounted)) })
@@ -120,15 +164,15 @@ impl Server<'_> {
             return false;
         }
         let [limit, startup_bytes] =
-            self.read_memory_fields([c"maxmemory", c"used_memory_startup"]);
+            self.read_info_fields(c"memory", [c"maxmemory", c"used_memory_startup"]);
         // The server's allocator rounds a large block up by at most a quarter.
         startup_bytes.saturating_add(bytes).saturating_add(bytes / 4) > limit
     }
 
-    fn read_memory_fields<const N: usize>(self, names: [&CStr; N]) -> [u64; N] {
+    fn read_info_fields<const N: usize>(self, section_name: &CStr, names: [&CStr; N]) -> [u64; N] {
         // SAFETY: see `new`. The section is freed once, after its last use.
         unsafe {
-            let section = api!(RedisModule_GetServerInfo)(self.context, c"memory".as_ptr());
+            let section = api!(RedisModule_GetServerInfo)(self.context, section_name.as_ptr());
             let field = api!(RedisModule_ServerInfoGetFieldUnsigned);
             let values = names.map(|name| field(section, name.as_ptr(), ptr::null_mut()));
             api!(RedisModule_FreeServerInfo)(self.context, section);

@@ -12,6 +12,10 @@ use foldhash::quality::RandomState;
 
 use crate::input::KeyBuffer;
 
+/// A key that was pending for less than its TTL divided by this gets the full TTL, which permits a
+/// batch add. The excess is small beside the filter's own tick, which is 1/15 of the TTL.
+const TTL_TOLERANCE_DIVISOR: u32 = 1000;
+
 #[derive(Default)]
 pub struct PendingKeys {
     batches: VecDeque<PendingBatch>,
@@ -68,10 +72,13 @@ impl PendingKeys {
             };
             let keys: Vec<_> =
                 batch.keys.iterate_keys().take(end).skip(batch.committed_count).collect();
-            match remaining_ttl {
+            match remaining_ttl.zip(filter.get_ttl()) {
                 None => _ = filter.add_many_if_absent(&keys, None)?,
-                Some(Duration::ZERO) => {}
-                Some(ttl) => keys.iter().try_for_each(|key| filter.add_with_ttl(key, ttl))?,
+                Some((Duration::ZERO, _)) => {}
+                Some((ttl, full_ttl)) if full_ttl - ttl < full_ttl / TTL_TOLERANCE_DIVISOR => {
+                    filter.add_many(&keys, None)?;
+                }
+                Some((ttl, _)) => keys.iter().try_for_each(|key| filter.add_with_ttl(key, ttl))?,
             }
             for &key in &keys {
                 self.hashes.remove(&self.hasher.hash_one(key));

@@ -44,7 +44,7 @@ impl Workspace {
     }
 
     /// Returns a shell that runs `script`, in which `$cuckoo` is the program.
-    #[cfg(unix)]
+    #[cfg(target_os = "linux")]
     pub fn create_shell(&self, script: &str) -> Command {
         let mut shell = Command::new("sh");
         shell.args(["-c", script]).env("cuckoo", PROGRAM).current_dir(&self.0);

@@ -127,10 +127,7 @@ fn format_incompatibility(
 
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::OutOfMemory => Self::OutOfMemory { bytes: 0 },
-            Refusal::Full | Refusal::TooManyCopies => Self::Refused(refusal),
-        }
+        InsertError { refusal, allocation_bytes: 0 }.into()
     }
 }
 
@@ -162,36 +159,37 @@ impl From<AllocationError> for Error {
     }
 }
 
-/// A [`Refusal`] that also records the size of a failed allocation.
+/// The failure of an insert. Only the public methods that return a bare [`Refusal`] convert it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum InsertError {
-    TooManyCopies,
-    Full,
-    OutOfMemory { bytes: u64 },
+pub struct InsertError {
+    pub refusal: Refusal,
+    /// The size of the allocation that failed, or else 0.
+    allocation_bytes: u64,
+}
+
+impl InsertError {
+    pub const FULL: Self = Self { refusal: Refusal::Full, allocation_bytes: 0 };
+    pub const TOO_MANY_COPIES: Self = Self { refusal: Refusal::TooManyCopies, allocation_bytes: 0 };
 }
 
 impl From<AllocationError> for InsertError {
     fn from(AllocationError { bytes }: AllocationError) -> Self {
-        Self::OutOfMemory { bytes }
+        Self { refusal: Refusal::OutOfMemory, allocation_bytes: bytes }
     }
 }
 
 impl From<InsertError> for Refusal {
     #[inline]
     fn from(error: InsertError) -> Self {
-        match error {
-            InsertError::TooManyCopies => Self::TooManyCopies,
-            InsertError::Full => Self::Full,
-            InsertError::OutOfMemory { .. } => Self::OutOfMemory,
-        }
+        error.refusal
     }
 }
 
 impl From<InsertError> for Error {
-    fn from(error: InsertError) -> Self {
-        match error {
-            InsertError::OutOfMemory { bytes } => Self::OutOfMemory { bytes },
-            InsertError::TooManyCopies | InsertError::Full => Self::Refused(error.into()),
+    fn from(InsertError { refusal, allocation_bytes }: InsertError) -> Self {
+        match refusal {
+            Refusal::OutOfMemory => Self::OutOfMemory { bytes: allocation_bytes },
+            Refusal::Full | Refusal::TooManyCopies => Self::Refused(refusal),
         }
     }
 }

@@ -3,6 +3,9 @@
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::geometry::FilterParameters;
+use crate::key::HashFunction;
+
+pub const HASH_FUNCTION: HashFunction = HashFunction::Xxh3 { seed: 1 };
 
 /// A fingerprint width, a bucket size, and whether buckets are semi-sorted.
 pub type Encoding = (u32, u32, bool);
@@ -30,7 +33,7 @@ pub fn create_parameters(
         capacity: 1,
         max_capacity: u64::from(virtual_bucket_count) * u64::from(bucket_size),
         load_factor: 0.85,
-        seed: 1,
+        hash_function: HASH_FUNCTION,
         ttl_ms: 0,
         virtual_bucket_count,
         fingerprint_bits,

@@ -1,9 +1,16 @@
-//! A consistent, read-only view of a filter's contents.
+//! A filter's contents, and a consistent, read-only view of them.
 
 use crate::key::Entry;
-use crate::overflow::CounterView;
+use crate::overflow::{CounterView, Counters};
 use crate::sync::ExclusiveGuard;
-use crate::table::TableRef;
+use crate::table::{Table, TableRef};
+
+/// Contents that no storage holds.
+pub struct Contents {
+    pub table: Table,
+    pub counters: Option<Box<Counters>>,
+    pub metadata: Metadata,
+}
 
 /// The values that change with a filter and are stored beside its table.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,6 +1,6 @@
 //! Write access to owned contents whose doubled table is being built in steps.
 
-use super::contents::Snapshot;
+use super::contents::{Contents, Snapshot};
 use super::owned::Owned;
 use super::traits::{ExclusiveAccess, WriteAccess};
 use super::writer::Writer;
@@ -45,6 +45,10 @@ impl WriteAccess for DoublingAccess<'_> {
     type Memory = LoggedBytes;
     type Exclusive = Self;
 
+    fn has_counters(&self) -> bool {
+        self.contents.has_counters()
+    }
+
     #[inline(always)]
     fn lock_shared(&mut self) -> Writer<'_, LoggedBytes> {
         let Writer { table, used_slots, counters, scan_cache, page_trigger, sweep_tick } =
@@ -64,7 +68,7 @@ impl ExclusiveAccess for DoublingAccess<'_> {
         self.contents.get_snapshot()
     }
 
-    fn replace_contents(&mut self, contents: Owned) -> Result<(), AllocationError> {
+    fn replace_contents(&mut self, contents: Contents) -> Result<(), AllocationError> {
         *self.doubling = None;
         self.contents.replace_contents(contents)
     }

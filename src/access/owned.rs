@@ -1,6 +1,6 @@
 //! Contents with a single owner, which need no locks.
 
-use super::contents::{Metadata, Snapshot, SnapshotGuard};
+use super::contents::{Contents, Metadata, Snapshot, SnapshotGuard};
 use super::page_trigger::PageTrigger;
 use super::scan_cache::ScanCache;
 use super::traits::{ExclusiveAccess, ReadAccess, WriteAccess};
@@ -64,6 +64,10 @@ impl Owned {
         let table = snapshot.table.copy_at_fold(parameters, fold)?;
         let counters = Counters::copy_from(snapshot.counters, parameters.get_entry_id_bits())?;
         Ok(Self::new(table, counters, snapshot.metadata))
+    }
+
+    pub(crate) fn into_contents(self) -> Contents {
+        Contents { metadata: self.get_metadata(), table: self.table, counters: self.counters }
     }
 
     pub(crate) fn set_user_data(&mut self, value: u64) {
@@ -133,6 +137,11 @@ impl WriteAccess for Owned {
     type Exclusive = Self;
 
     #[inline(always)]
+    fn has_counters(&self) -> bool {
+        self.counters.is_some()
+    }
+
+    #[inline(always)]
     fn lock_shared(&mut self) -> Writer<'_, [u8]> {
         Writer {
             table: self.table.as_mut(),
@@ -160,8 +169,9 @@ impl ExclusiveAccess for Owned {
         }
     }
 
-    fn replace_contents(&mut self, contents: Owned) -> Result<(), AllocationError> {
-        *self = Self { user_data: self.user_data, ..contents };
+    fn replace_contents(&mut self, contents: Contents) -> Result<(), AllocationError> {
+        let Contents { table, counters, metadata } = contents;
+        *self = Self::new(table, counters, Metadata { user_data: self.user_data, ..metadata });
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use super::contents::{Metadata, Snapshot, SnapshotGuard};
+use super::contents::{Contents, Metadata, Snapshot, SnapshotGuard};
 use super::owned::Owned;
 use super::page_trigger::PageTrigger;
 use super::scan_cache::ScanCache;
@@ -101,7 +101,7 @@ impl Shared {
             counters: CounterAccess::Shared(self.get_counters()),
             scan_cache: &self.scan_cache,
             page_trigger: &self.page_trigger,
-            sweep_tick: if geometry.is_expiring { table.get_sweep_tick() } else { 0 },
+            sweep_tick: if geometry.has_stamps { table.get_sweep_tick() } else { 0 },
         }
     }
 
@@ -186,6 +186,11 @@ impl<'a> WriteAccess for &'a Shared {
     type Exclusive = ExclusiveWriter<'a>;
 
     #[inline(always)]
+    fn has_counters(&self) -> bool {
+        self.get_counters().is_some_and(|counters| !counters.is_empty())
+    }
+
+    #[inline(always)]
     fn lock_shared(&mut self) -> Writer<'_, SeqlockMemory> {
         self.create_writer(self.writer_lock.lock_shared())
     }
@@ -205,6 +210,10 @@ impl WriteAccess for ExclusiveWriter<'_> {
     type Memory = SeqlockMemory;
     type Exclusive = Self;
 
+    fn has_counters(&self) -> bool {
+        self.shared.has_counters()
+    }
+
     fn lock_shared(&mut self) -> Writer<'_, SeqlockMemory> {
         self.shared.create_writer(self.guard.block_fork())
     }
@@ -222,9 +231,9 @@ impl ExclusiveAccess for ExclusiveWriter<'_> {
         unsafe { self.shared.create_snapshot() }
     }
 
-    fn replace_contents(&mut self, contents: Owned) -> Result<(), AllocationError> {
+    fn replace_contents(&mut self, contents: Contents) -> Result<(), AllocationError> {
         let mut guard = self.guard.block_fork();
-        let Metadata { used_slot_count, sweep_tick, .. } = contents.get_metadata();
+        let Metadata { used_slot_count, sweep_tick, .. } = contents.metadata;
         let counters =
             contents.counters.is_some().then(|| self.shared.allocate_counters()).transpose()?;
         // The new table can have fewer copies of an entry, so its counters must come first.

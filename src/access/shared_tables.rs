@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::alloc;
 use crate::error::AllocationError;
 use crate::memory::SeqlockMemory;
-use crate::sync::{AtomicU64, fence, is_fault_planted};
+use crate::sync::{AtomicU64, fence, is_fault_injected};
 use crate::table::{Table, TableGeometry, TableRef};
 
 /// The low byte of [`SharedTables::current`] indexes the tables, and the rest counts replacements.
@@ -58,7 +58,8 @@ impl SharedTable {
             let sweep_tick = self.get_sweep_tick();
             let result = lookup(self.as_ref(), sweep_tick);
             fence(Acquire);
-            if self.sweep_tick.load(Relaxed) == sweep_tick || is_fault_planted("sweep_validation") {
+            if self.sweep_tick.load(Relaxed) == sweep_tick || is_fault_injected("sweep_validation")
+            {
                 return result;
             }
         }
@@ -106,7 +107,7 @@ impl SharedTables {
             let current = self.current.load(Acquire);
             let result = lookup(self.get_table(current));
             fence(Acquire);
-            if self.current.load(Relaxed) == current || is_fault_planted("table_validation") {
+            if self.current.load(Relaxed) == current || is_fault_injected("table_validation") {
                 return result;
             }
         }

@@ -1,7 +1,6 @@
 //! The three levels of access to a filter's contents.
 
-use super::contents::{Metadata, Snapshot, SnapshotGuard};
-use super::owned::Owned;
+use super::contents::{Contents, Metadata, Snapshot, SnapshotGuard};
 use super::writer::Writer;
 use crate::error::AllocationError;
 use crate::key::Entry;
@@ -57,6 +56,9 @@ pub(crate) trait WriteAccess {
     type Memory: BucketMemory + ?Sized;
     type Exclusive: ExclusiveAccess;
 
+    /// Whether any counter exists. Another thread can change that at any time.
+    fn has_counters(&self) -> bool;
+
     fn lock_shared(&mut self) -> Writer<'_, Self::Memory>;
 
     /// Runs `action` while no other thread writes.
@@ -69,7 +71,7 @@ pub(crate) trait ExclusiveAccess: WriteAccess {
 
     /// Takes all but the user data of `contents`, in which no counter may be lower than it is
     /// now. A failure changes nothing.
-    fn replace_contents(&mut self, contents: Owned) -> Result<(), AllocationError>;
+    fn replace_contents(&mut self, contents: Contents) -> Result<(), AllocationError>;
 
     /// If a doubled table has been prepared and accepts `entry` with a bounded search, replaces the
     /// table with it. Otherwise it changes nothing, and returns false.

@@ -93,9 +93,8 @@ impl CounterAccess<'_> {
         matches!(self, Self::Owned(Some(_)) | Self::Shared(Some(_)))
     }
 
-    /// Whether the filter is in counting mode, in which any counter exists.
-    #[inline(always)]
-    pub fn is_counting(&self) -> bool {
+    /// Whether any counter exists.
+    pub fn has_any(&self) -> bool {
         match self {
             Self::Owned(counters) => counters.is_some(),
             Self::Shared(counters) => counters.is_some_and(|counters| !counters.is_empty()),

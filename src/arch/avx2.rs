@@ -7,7 +7,7 @@ use bytemuck::cast;
 
 use super::generic::{Column, KEYS_PER_BLOCK};
 use super::simd::{Kernel, Simd};
-use crate::key::EntryHasher;
+use crate::key::EntrySpace;
 
 #[derive(Clone, Copy)]
 pub struct Avx2(());
@@ -45,12 +45,12 @@ impl Simd for Avx2 {
 
     /// The compiler would store half vectors here, from which the next loop cannot load at once.
     #[inline(always)]
-    fn split_hashes(self, hasher: &EntryHasher, hashes: &Column<u64>) -> [Column<u32>; 2] {
+    fn split_hashes(self, entry_space: &EntrySpace, hashes: &Column<u64>) -> [Column<u32>; 2] {
         let hashes: [[__m256i; 2]; KEYS_PER_BLOCK / 8] = cast(*hashes);
         // SAFETY: `self` proves that the CPU supports AVX2.
         unsafe {
-            let bucket_count = _mm256_set1_epi64x(hasher.virtual_bucket_count.into());
-            let max_fingerprint = _mm256_set1_epi64x(hasher.max_fingerprint.into());
+            let bucket_count = _mm256_set1_epi64x(entry_space.virtual_bucket_count.into());
+            let max_fingerprint = _mm256_set1_epi64x(entry_space.max_fingerprint.into());
             let mut columns = [[_mm256_setzero_si256(); KEYS_PER_BLOCK / 8]; 2];
             for (index, pair) in hashes.into_iter().enumerate() {
                 let [mut buckets, mut fingerprints] = [pair; 2];

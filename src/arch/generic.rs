@@ -2,7 +2,7 @@
 
 use crate::bucket::{MatchMask, Matchable, SwarMasks};
 use crate::geometry::StampWindow;
-use crate::key::{Entry, EntryHasher, hash_key};
+use crate::key::{Entry, EntrySpace};
 
 /// Blocks of 64 keys make long batches slightly faster, and short ones much slower.
 pub const KEYS_PER_BLOCK: usize = 32;
@@ -11,18 +11,11 @@ pub const KEYS_PER_BLOCK: usize = 32;
 pub type Column<T> = [T; KEYS_PER_BLOCK];
 
 #[inline(always)]
-pub fn hash_integers(keys: &[u64], seed: u64, hashes: &mut [u64]) {
-    for (hash, key) in hashes.iter_mut().zip(keys) {
-        *hash = hash_key(key, seed);
-    }
-}
-
-#[inline(always)]
-pub fn split_hashes(hasher: &EntryHasher, hashes: &Column<u64>) -> [Column<u32>; 2] {
+pub fn split_hashes(entry_space: &EntrySpace, hashes: &Column<u64>) -> [Column<u32>; 2] {
     let [mut buckets, mut fingerprints] = [[0; KEYS_PER_BLOCK]; 2];
     for (key, &hash) in hashes.iter().enumerate() {
         Entry { virtual_bucket: buckets[key], fingerprint: fingerprints[key] } =
-            hasher.split_hash_with_u32_multiply(hash);
+            entry_space.split_hash_with_u32_multiply(hash);
     }
     [buckets, fingerprints]
 }

@@ -3,7 +3,7 @@
 use super::generic::{self, Column};
 use crate::bucket::SwarMasks;
 use crate::geometry::StampWindow;
-use crate::key::EntryHasher;
+use crate::key::EntrySpace;
 
 /// An instruction set. A value of the type proves that the CPU supports it.
 ///
@@ -20,16 +20,10 @@ pub trait Simd: Copy {
         arguments: K::Arguments,
     ) -> K::Output;
 
-    /// Hashes each of `keys` into the same index of `hashes`.
-    #[inline(always)]
-    fn hash_integers(self, keys: &[u64], seed: u64, hashes: &mut [u64]) {
-        generic::hash_integers(keys, seed, hashes);
-    }
-
     /// Returns the virtual bucket and the fingerprint of each of `hashes`.
     #[inline(always)]
-    fn split_hashes(self, hasher: &EntryHasher, hashes: &Column<u64>) -> [Column<u32>; 2] {
-        generic::split_hashes(hasher, hashes)
+    fn split_hashes(self, entry_space: &EntrySpace, hashes: &Column<u64>) -> [Column<u32>; 2] {
+        generic::split_hashes(entry_space, hashes)
     }
 
     /// Returns for each key whether either of its buckets holds its tag in any of `bucket_parts`,

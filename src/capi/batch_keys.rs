@@ -3,7 +3,7 @@
 use super::last_error::report_invalid_argument;
 use super::pointers::{ValidatedKey, read_struct, slice_from_raw, validate_keys};
 use super::types::*;
-use crate::key::{KeyBatch, PackedKeys};
+use crate::key::{HashFunction, KeyBatch, Keys, PackedKeys};
 
 pub enum ValidatedKeys<'a> {
     Structs(&'a [ValidatedKey]),
@@ -11,13 +11,13 @@ pub enum ValidatedKeys<'a> {
     Packed(PackedKeys<'a>),
 }
 
-impl ValidatedKeys<'_> {
+impl Keys for ValidatedKeys<'_> {
     #[inline(always)]
-    pub fn as_batch(&self) -> KeyBatch<'_> {
+    fn as_batch<'a>(&'a self, function: &'a HashFunction) -> KeyBatch<'a> {
         match self {
-            Self::Structs(keys) => KeyBatch::from_keys(keys),
-            Self::Integers(keys) => KeyBatch::from_keys(keys),
-            Self::Packed(keys) => keys.as_batch(),
+            Self::Structs(keys) => keys.as_batch(function),
+            Self::Integers(keys) => keys.as_batch(function),
+            Self::Packed(keys) => keys.as_batch(function),
         }
     }
 }

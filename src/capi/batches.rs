@@ -1,6 +1,6 @@
 //! Calls on many keys.
 
-use super::batch_keys::BatchKeys;
+use super::batch_keys::{BatchKeys, ValidatedKeys};
 use super::boundary::catch_status;
 use super::handle::{
     Handle, check_flags, cuckoo_filter, get_handle_mut, get_handle_or_set_error, with_filter,
@@ -9,8 +9,7 @@ use super::handle::{
 use super::pointers::{initialize_results, report_invalid_slice};
 use super::types::cuckoo_status::{self, *};
 use super::types::{CUCKOO_IF_ABSENT, cuckoo_batch, cuckoo_key};
-use crate::filter::InsertMode;
-use crate::key::KeyBatch;
+use crate::filter::InsertOptions;
 
 /// Applies cuckoo_add to `f` for each of the `n` elements of `keys`, faster than a loop. It tries
 /// every key. Unless `added` is NULL, it sets `added[i]` to whether key i was stored.
@@ -26,7 +25,7 @@ pub unsafe extern "C" fn cuckoo_add_many(
     added: *mut bool,
 ) -> cuckoo_status {
     // SAFETY: the caller's pointers.
-    unsafe { add_keys(f, &BatchKeys::from_structs(keys, n), added, InsertMode::ALWAYS) }
+    unsafe { add_keys(f, &BatchKeys::from_structs(keys, n), added, InsertOptions::ALWAYS) }
 }
 
 /// Applies cuckoo_add_if_absent to `f` for each of the `n` elements of `keys`, in order. Unless
@@ -41,7 +40,7 @@ pub unsafe extern "C" fn cuckoo_add_many_if_absent(
     added: *mut bool,
 ) -> cuckoo_status {
     // SAFETY: the caller's pointers.
-    unsafe { add_keys(f, &BatchKeys::from_structs(keys, n), added, InsertMode::IF_ABSENT) }
+    unsafe { add_keys(f, &BatchKeys::from_structs(keys, n), added, InsertOptions::IF_ABSENT) }
 }
 
 /// Sets `found[i]` to the result of cuckoo_contains on `f` for each of the `n` elements of `keys`,
@@ -84,7 +83,7 @@ pub unsafe extern "C" fn cuckoo_add_many_u64(
     added: *mut bool,
 ) -> cuckoo_status {
     // SAFETY: the caller's pointers.
-    unsafe { add_keys(f, &BatchKeys::from_integers(keys, n), added, InsertMode::ALWAYS) }
+    unsafe { add_keys(f, &BatchKeys::from_integers(keys, n), added, InsertOptions::ALWAYS) }
 }
 
 /// This is cuckoo_contains_many for the `n` integers in `keys`, with the same `found` and statuses.
@@ -120,7 +119,8 @@ pub unsafe extern "C" fn cuckoo_add_batch(
     flags: u64,
     added: *mut bool,
 ) -> cuckoo_status {
-    let mode = if flags == CUCKOO_IF_ABSENT { InsertMode::IF_ABSENT } else { InsertMode::ALWAYS };
+    let options =
+        if flags == CUCKOO_IF_ABSENT { InsertOptions::IF_ABSENT } else { InsertOptions::ALWAYS };
     // SAFETY: the caller's pointers.
     unsafe {
         let BatchKeys { key_count, keys } = BatchKeys::from_descriptor(batch);
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn cuckoo_add_batch(
             f,
             &BatchKeys { key_count, keys: check_flags(flags, CUCKOO_IF_ABSENT).and(keys) },
             added,
-            mode,
+            options,
         )
     }
 }
@@ -155,7 +155,7 @@ pub unsafe extern "C" fn cuckoo_count_batch(
     batch: *const cuckoo_batch,
     counts: *mut u32,
 ) -> cuckoo_status {
-    let count = |f: &Handle, keys: &KeyBatch<'_>, counts: &mut _| {
+    let count = |f: &Handle, keys: &ValidatedKeys<'_>, counts: &mut _| {
         with_filter!(f, |f| f.count_keys(keys, counts))
     };
     // SAFETY: the caller's pointers.
@@ -179,7 +179,7 @@ unsafe fn add_keys(
     f: *mut cuckoo_filter,
     &BatchKeys { key_count, ref keys }: &BatchKeys<'_>,
     added: *mut bool,
-    mode: InsertMode,
+    options: InsertOptions,
 ) -> cuckoo_status {
     catch_status(|| {
         // SAFETY: the caller's pointers.
@@ -190,7 +190,7 @@ unsafe fn add_keys(
                 keys.as_ref().map_err(|&status| status)?,
             )
         };
-        with_filter_mut!(f, |f| f.insert_keys(&keys.as_batch(), mode, added))?;
+        with_filter_mut!(f, |f| f.insert_keys(keys, options, added))?;
         Ok(())
     })
 }
@@ -209,7 +209,7 @@ unsafe fn remove_keys(
                 keys.as_ref().map_err(|&status| status)?,
             )
         };
-        (with_filter_mut!(f, |f| f.remove_keys(&keys.as_batch(), removed))? == key_count)
+        (with_filter_mut!(f, |f| f.remove_keys(keys, removed))? == key_count)
             .ok_or(CUCKOO_NOT_FOUND)
     })
 }
@@ -219,7 +219,7 @@ unsafe fn look_up_keys(
     keys: &BatchKeys<'_>,
     found: *mut bool,
 ) -> cuckoo_status {
-    let look_up = |f: &Handle, keys: &KeyBatch<'_>, found: &mut _| {
+    let look_up = |f: &Handle, keys: &ValidatedKeys<'_>, found: &mut _| {
         with_filter!(f, |f| f.look_up_keys(keys, found))
     };
     // SAFETY: the caller's pointers.
@@ -234,7 +234,7 @@ unsafe fn query_keys<T: Copy>(
     &BatchKeys { key_count, ref keys }: &BatchKeys<'_>,
     (results, name): (*mut T, &str),
     fallback: T,
-    query: impl FnOnce(&Handle, &KeyBatch<'_>, &mut [T]),
+    query: impl FnOnce(&Handle, &ValidatedKeys<'_>, &mut [T]),
 ) -> cuckoo_status {
     let status = catch_status(|| {
         // SAFETY: the caller's pointers.
@@ -246,11 +246,7 @@ unsafe fn query_keys<T: Copy>(
             )
         };
         let slice = slice.or((key_count == 0).then_some(&mut []));
-        query(
-            f,
-            &keys.as_batch(),
-            slice.ok_or_else(|| report_invalid_slice(results.cast(), key_count, name))?,
-        );
+        query(f, keys, slice.ok_or_else(|| report_invalid_slice(results.cast(), key_count, name))?);
         Ok(())
     });
     if status == CUCKOO_INTERNAL_ERROR {

@@ -10,7 +10,7 @@ use super::handle::{
 use super::pointers::slice_from_raw;
 use super::types::cuckoo_status::{self, *};
 use crate::Key;
-use crate::filter::InsertMode;
+use crate::filter::InsertOptions;
 
 /// Stores one copy of the `len` bytes at `key` in `f`, or restarts the key's TTL if `f` has a
 /// ttl_ms. After a failure no copy was stored, and every earlier key is still found.
@@ -142,8 +142,8 @@ unsafe fn add<const IF_ABSENT: bool>(
     into_status(catch_panic(Err(CUCKOO_INTERNAL_ERROR), move || unsafe {
         let key = key?;
         inline_if_unshared!(f, key, {
-            let mode = if IF_ABSENT { InsertMode::IF_ABSENT } else { InsertMode::ALWAYS };
-            with_filter_mut!(get_handle_mut(f)?, |f| f.insert_key(key, mode))?
+            let options = if IF_ABSENT { InsertOptions::IF_ABSENT } else { InsertOptions::ALWAYS };
+            with_filter_mut!(get_handle_mut(f)?, |f| f.insert_key(key, options))?
                 .ok_or(CUCKOO_ALREADY_PRESENT)
         })
     }))
@@ -169,7 +169,7 @@ unsafe fn remove(f: *mut cuckoo_filter, key: Result<impl Key, cuckoo_status>) ->
             with_filter_mut!(get_handle_mut(f)?, |f| {
                 // This is `try_remove`, with the error kept out of the common path.
                 f.remove(key).ok_or_else(|| {
-                    f.require_removable().map_or_else(Into::into, |()| CUCKOO_NOT_FOUND)
+                    f.context.require_removable().map_or_else(Into::into, |()| CUCKOO_NOT_FOUND)
                 })
             })
         })

@@ -4,20 +4,20 @@ use std::ops::Range;
 
 use crate::alloc;
 use crate::error::AllocationError;
-use crate::key::{HashKeys, hash_key};
+use crate::key::{HashFunction, HashKeys};
 
 /// A block's bytes are still in cache when they are hashed the second time.
 const KEYS_PER_BLOCK: usize = 128;
 
 #[derive(Clone, Copy)]
-pub struct Seeds {
-    pub hash: u64,
-    pub check: u64,
+pub struct HashFunctions {
+    pub hash: HashFunction,
+    pub check: HashFunction,
 }
 
-impl Seeds {
-    pub fn new(seed: u64) -> Self {
-        Self { hash: seed, check: hash_key(&"check", seed) }
+impl HashFunctions {
+    pub fn new(function: HashFunction) -> Self {
+        Self { hash: function, check: function.derive_independent() }
     }
 
     /// Fills `hashes` and `checks` with those of the keys from index `start`.
@@ -30,8 +30,8 @@ impl Seeds {
     ) {
         let blocks = hashes.chunks_mut(KEYS_PER_BLOCK).zip(checks.chunks_mut(KEYS_PER_BLOCK));
         for ((hashes, checks), start) in blocks.zip((start..).step_by(KEYS_PER_BLOCK)) {
-            keys.hash_keys(self.hash, start, hashes);
-            keys.hash_keys(self.check, start, checks);
+            keys.hash_keys(&self.hash, start, hashes);
+            keys.hash_keys(&self.check, start, checks);
         }
     }
 }
@@ -66,14 +66,14 @@ impl HashBuffer {
     /// Appends the keys at `indices`.
     pub fn hash_keys(
         &mut self,
-        seeds: Seeds,
+        functions: HashFunctions,
         keys: &dyn HashKeys,
         indices: Range<usize>,
     ) -> Result<(), AllocationError> {
         self.reserve(indices.len())?;
         let old_len = self.len();
         self.resize(old_len + indices.len());
-        seeds.hash_keys(
+        functions.hash_keys(
             keys,
             indices.start,
             &mut self.hashes[old_len..],

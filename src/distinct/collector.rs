@@ -1,13 +1,13 @@
 //! Collecting the keys of a stream into segments.
 
-use super::buffer::{HashBuffer, Seeds};
+use super::buffer::{HashBuffer, HashFunctions};
 use super::deduplicate::{compact, deduplicate, has_mostly_repeats};
 use super::integer_keys::IntegerKeys;
 use super::key_set::KeySet;
 use super::segment::{KEYS_PER_SEGMENT, PARTITION_COUNT, PartitionedHashes, Segment};
 use crate::alloc;
 use crate::error::AllocationError;
-use crate::key::{BatchSource, HashKeys, Key, KeyBatch, SharedKeys, hash_key};
+use crate::key::{BatchSource, HashFunction, HashKeys, Key, Keys, SharedKeys};
 use crate::sync::run_tasks;
 use crate::sys::HugePage;
 
@@ -34,7 +34,7 @@ impl DistinctHashes {
 
 /// After an error, it holds its earlier keys and some prefix of the new ones.
 pub struct KeyCollector {
-    seeds: Seeds,
+    functions: HashFunctions,
     segments: Vec<Segment>,
     /// The keys after those of the segments. It is flushed only when another key arrives.
     buffer: HashBuffer,
@@ -45,9 +45,9 @@ pub struct KeyCollector {
 }
 
 impl KeyCollector {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(function: HashFunction) -> Self {
         Self {
-            seeds: Seeds::new(seed),
+            functions: HashFunctions::new(function),
             segments: Vec::new(),
             buffer: HashBuffer::default(),
             segment_limit: MIN_SEGMENT_LIMIT,
@@ -63,22 +63,24 @@ impl KeyCollector {
             self.flush_if_full()?;
             self.buffer.reserve(1)?;
         }
-        self.buffer.push(hash_key(key, self.seeds.hash), hash_key(key, self.seeds.check));
+        self.buffer.push(self.functions.hash.hash_key(key), self.functions.check.hash_key(key));
         Ok(())
     }
 
-    /// `shared_keys` is the same as `batch`, if other threads may read it. The batch must be whole.
+    /// `shared_keys` is the same as `keys`, if other threads may read it.
     pub fn add_batch(
         &mut self,
-        batch: &KeyBatch<'_>,
+        keys: &dyn Keys,
         shared_keys: Option<SharedKeys<'_>>,
     ) -> Result<(), AllocationError> {
+        let function = self.functions.hash;
+        let batch = keys.as_batch(&function);
         match batch.source {
-            BatchSource::Integers(keys) => {
-                let keys = IntegerKeys::new(keys);
+            BatchSource::Integers(hashes) => {
+                let keys = IntegerKeys::new(hashes.keys);
                 self.add_keys(&keys, Some(&keys), batch.len())
             }
-            BatchSource::Other(keys) => self.add_keys(keys, shared_keys, batch.len()),
+            BatchSource::Other(hashes) => self.add_keys(hashes.keys, shared_keys, batch.len()),
             BatchSource::Entries(_) => {
                 unreachable!("an entry has too few bits to identify its key")
             }
@@ -104,7 +106,7 @@ impl KeyCollector {
                 start += segment_count * KEYS_PER_SEGMENT;
             } else {
                 let end = key_count.min(start + KEYS_PER_SEGMENT - self.buffer.len());
-                self.buffer.hash_keys(self.seeds, keys, start..end)?;
+                self.buffer.hash_keys(self.functions, keys, start..end)?;
                 start = end;
             }
         }
@@ -148,7 +150,7 @@ impl KeyCollector {
                     Some(pages) => pages,
                     None => scratch.insert([HugePage::allocate()?, HugePage::allocate()?]),
                 };
-                self.seeds.hash_keys(keys, start, hashes, checks);
+                self.functions.hash_keys(keys, start, hashes, checks);
                 segment.fill(hashes, checks);
                 Ok(())
             },

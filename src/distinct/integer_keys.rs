@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::arch::{EntryPoints, InstructionSet, Kernel, Simd};
-use crate::key::HashKeys;
+use crate::key::{HashFunction, HashKeys};
 
 pub struct IntegerKeys<'a> {
     keys: &'a [u64],
@@ -17,16 +17,16 @@ impl<'a> IntegerKeys<'a> {
 }
 
 impl HashKeys for IntegerKeys<'_> {
-    fn hash_keys(&self, seed: u64, start: usize, hashes: &mut [u64]) {
+    fn hash_keys(&self, function: &HashFunction, start: usize, hashes: &mut [u64]) {
         let entry_points = const { EntryPoints::new::<HashIntegers<'_>>() };
-        entry_points.call(self.instruction_set, seed, hashes, &self.keys[start..]);
+        entry_points.call(self.instruction_set, function, hashes, &self.keys[start..]);
     }
 }
 
 struct HashIntegers<'a>(PhantomData<&'a ()>);
 
 impl<'a> Kernel for HashIntegers<'a> {
-    type Context = u64;
+    type Context = &'a HashFunction;
     type Memory = &'a mut [u64];
     type Arguments = &'a [u64];
     type Output = ();
@@ -34,7 +34,7 @@ impl<'a> Kernel for HashIntegers<'a> {
     const USES_VECTORS: bool = true;
 
     #[inline(always)]
-    fn run<S: Simd>(simd: S, seed: u64, hashes: &'a mut [u64], keys: &'a [u64]) {
-        simd.hash_integers(&keys[..hashes.len()], seed, hashes);
+    fn run<S: Simd>(_: S, function: &'a HashFunction, hashes: &'a mut [u64], keys: &'a [u64]) {
+        keys.hash_keys(function, 0, hashes);
     }
 }

@@ -1,22 +1,24 @@
 //! The batch driver, which splits every batch into chunks, blocks and single keys.
 
 use crate::arch::KEYS_PER_BLOCK;
-use crate::key::{Entry, EntryHasher, KeyBatch};
+use crate::key::{Entry, EntrySpace, KeyBatch};
 use crate::table::{DeferredKeys, MIN_BATCH_SIZE};
 
 /// A batch takes and releases its locks once per chunk, so that it delays no other thread for long.
 const KEYS_PER_LOCK: usize = 4096;
 
+/// Consecutive keys of a batch.
+pub struct Chunk<'a> {
+    pub keys: KeyBatch<'a>,
+    /// It is empty, or starts at the first key.
+    pub results: &'a mut [bool],
+    pub deferred: DeferredKeys,
+}
+
 pub trait BatchOperation {
-    /// Processes a prefix of `keys` in blocks, and returns its length. `results` is empty or starts
-    /// at the first key. Its elements after the prefix may be overwritten. It can leave some keys of
-    /// the prefix in `deferred`.
-    fn process_blocks(
-        &mut self,
-        keys: &KeyBatch<'_>,
-        results: &mut [bool],
-        deferred: &mut DeferredKeys,
-    ) -> usize;
+    /// Processes a prefix of `chunk` in blocks, and returns its length. It can overwrite the results
+    /// after the prefix, and leave some keys of the prefix deferred.
+    fn process_blocks(&mut self, chunk: &mut Chunk<'_>) -> usize;
 
     /// Processes a key that [`Self::process_blocks`] left, and returns its result.
     fn process_key(&mut self, entry: Entry) -> bool;
@@ -30,7 +32,7 @@ pub trait BatchOperation {
 #[track_caller]
 pub fn run_batch(
     operation: &mut impl BatchOperation,
-    hasher: &EntryHasher,
+    entry_space: &EntrySpace,
     keys: &KeyBatch<'_>,
     results: Option<&mut [bool]>,
 ) {
@@ -44,7 +46,7 @@ pub fn run_batch(
         if is_worth_batching(chunk.len()) {
             index += process_chunk(
                 operation,
-                hasher,
+                entry_space,
                 &chunk,
                 results.get_mut(index..).unwrap_or_default(),
             );
@@ -52,7 +54,7 @@ pub fn run_batch(
         // Either a short tail is left, or the next key may need the slow path.
         let scalar_end = if chunk_end - index < KEYS_PER_BLOCK { chunk_end } else { index + 1 };
         for index in index..scalar_end {
-            process_key_at(operation, hasher, keys, index, results);
+            process_key_at(operation, entry_space, keys, index, results);
         }
         index = scalar_end;
     }
@@ -62,14 +64,14 @@ pub fn run_batch(
 #[inline(never)]
 fn process_chunk(
     operation: &mut impl BatchOperation,
-    hasher: &EntryHasher,
+    entry_space: &EntrySpace,
     keys: &KeyBatch<'_>,
     results: &mut [bool],
 ) -> usize {
-    let mut deferred = DeferredKeys::new();
-    let len = operation.process_blocks(keys, results, &mut deferred);
-    for &index in &deferred {
-        process_key_at(operation, hasher, keys, index as usize, results);
+    let mut chunk = Chunk { keys: *keys, results, deferred: DeferredKeys::new() };
+    let len = operation.process_blocks(&mut chunk);
+    for &index in &chunk.deferred {
+        process_key_at(operation, entry_space, keys, index as usize, chunk.results);
     }
     len
 }
@@ -77,12 +79,12 @@ fn process_chunk(
 #[inline(always)]
 fn process_key_at(
     operation: &mut impl BatchOperation,
-    hasher: &EntryHasher,
+    entry_space: &EntrySpace,
     keys: &KeyBatch<'_>,
     index: usize,
     results: &mut [bool],
 ) {
-    let result = operation.process_key(keys.get_entry(hasher, index));
+    let result = operation.process_key(keys.get_entry(entry_space, index));
     if let Some(output) = results.get_mut(index) {
         *output = result;
     }

@@ -5,8 +5,9 @@ use std::num::NonZeroUsize;
 
 use arrayvec::ArrayVec;
 
-use super::insert_policy::InsertMode;
+use super::context::FilterContext;
 use super::types::Filter;
+use super::write::{self, InsertOptions};
 use crate::access::{Metadata, Owned, Storage};
 use crate::distinct::{DistinctHashes, KeyCollector, PARTITION_COUNT};
 use crate::error::{Error, Refusal};
@@ -60,15 +61,18 @@ impl Builder {
         })?;
         let sizing =
             if options.capacity == 0 { Sizing::Fitted(options) } else { Sizing::Fixed(parameters) };
-        let builder =
-            Self { sizing, clock: options.clock, keys: KeyCollector::new(parameters.seed) };
+        let builder = Self {
+            sizing,
+            clock: options.clock,
+            keys: KeyCollector::new(parameters.hash_function),
+        };
         Ok(builder.with_thread_count(options.thread_count.map_or(1, NonZeroUsize::get)))
     }
 
     /// Starts a filter with the settings and the clock of `filter`, so that the two can be merged.
     pub fn new_like<S: Storage>(filter: &Filter<S>) -> Result<Self, Error> {
-        let Filter { parameters, clock, .. } = filter;
-        let keys = KeyCollector::new(parameters.seed);
+        let FilterContext { parameters, clock, .. } = &filter.context;
+        let keys = KeyCollector::new(parameters.hash_function);
         Ok(Self { sizing: Sizing::Fixed(*parameters), clock: clock.source, keys })
     }
 
@@ -88,12 +92,12 @@ impl Builder {
     /// Applies [`Self::add`] to each key. A batch of a million keys or more is hashed in parallel,
     /// if its keys are integers, strings or bytes.
     pub fn add_many<K: Key>(&mut self, keys: &[K]) -> Result<(), Error> {
-        Ok(self.keys.add_batch(&KeyBatch::from_keys(&keys), K::share_batch(&keys))?)
+        Ok(self.keys.add_batch(&keys, K::share_batch(&keys))?)
     }
 
     /// Like [`Self::add_many`], for keys in one buffer.
     pub fn add_packed(&mut self, keys: &PackedKeys<'_>) -> Result<(), Error> {
-        Ok(self.keys.add_batch(&keys.as_batch(), Some(keys))?)
+        Ok(self.keys.add_batch(keys, Some(keys))?)
     }
 
     /// Creates the filter. With a TTL, the life of every key starts now.
@@ -109,7 +113,7 @@ impl Builder {
         let create_filter =
             |contents| Filter::from_storage(parameters, contents).with_clock(self.clock);
         let create_empty = || Owned::create_sparse(&parameters, fold).map(create_filter);
-        let to_entry = |&hash| parameters.get_hasher().split_hash(hash);
+        let to_entry = |&hash| parameters.get_entry_space().split_hash(hash);
         match &hashes {
             DistinctHashes::Unpartitioned(hashes) => {
                 insert_entries(create_empty()?, hashes.iter().map(to_entry))
@@ -164,7 +168,14 @@ fn insert_entries(
     let mut chunk = ArrayVec::<_, MAX_CHUNK_LEN>::new();
     loop {
         chunk.extend(entries.by_ref().take(MAX_CHUNK_LEN));
-        filter.insert_keys(&KeyBatch::from_entries(&chunk), InsertMode::TRANSFER, None)?;
+        let keys = KeyBatch::from_entries(&chunk);
+        write::insert_batch(
+            &filter.context,
+            &mut filter.storage,
+            &keys,
+            InsertOptions::TRANSFER,
+            None,
+        )?;
         if !chunk.is_full() {
             return Ok(filter);
         }

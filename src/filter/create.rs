@@ -31,7 +31,7 @@ impl Filter {
     /// is exhausted, the error holds the unchanged filter.
     #[allow(clippy::result_large_err, reason = "boxing the filter would need an allocation")]
     pub fn try_into_sync(mut self) -> Result<SyncFilter, ConversionError<Self>> {
-        match Shared::take_from(&self.parameters, &mut self.storage) {
+        match Shared::take_from(&self.context.parameters, &mut self.storage) {
             Ok(storage) => Ok(self.map_storage(|_| storage)),
             Err(error) => Err(ConversionError { filter: self, error }),
         }
@@ -62,22 +62,25 @@ impl<S: Storage> Filter<S> {
     pub fn try_clone(&self) -> Result<Filter, Error> {
         let guard = self.storage.block_writers();
         let snapshot = guard.get_snapshot();
-        let copy =
-            Owned::copy_from(&self.parameters, &snapshot, snapshot.table.geometry.get_fold());
+        let copy = Owned::copy_from(
+            &self.context.parameters,
+            &snapshot,
+            snapshot.table.geometry.get_fold(),
+        );
         // This follows the copy, because another process can overwrite a mapped file at any time.
-        format::verify_snapshot(&self.parameters, &snapshot)?;
-        Ok(Filter::from_storage(self.parameters, copy?)
-            .with_clock(self.clock.source)
-            .with_time(self.read_time_ms()))
+        format::verify_snapshot(&self.context.parameters, &snapshot)?;
+        Ok(Filter::from_storage(self.context.parameters, copy?)
+            .with_clock(self.context.clock.source)
+            .with_time(self.context.read_time_ms()))
     }
 
     /// Returns an empty filter, at its initial size, that can be merged with this one.
     pub fn new_like(&self) -> Result<Filter, Error> {
         Ok(Filter::from_storage(
-            self.parameters,
-            Owned::create_sparse(&self.parameters, self.parameters.max_fold)?,
+            self.context.parameters,
+            Owned::create_sparse(&self.context.parameters, self.context.parameters.max_fold)?,
         )
-        .with_clock(self.clock.source))
+        .with_clock(self.context.clock.source))
     }
 }
 

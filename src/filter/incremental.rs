@@ -3,16 +3,13 @@
 use std::ops::Deref;
 use std::time::Duration;
 
-use super::clock::HandleClock;
-use super::expiry::ExpiringInsert;
-use super::insert_policy::{InsertMode, insert_or_grow, try_insert};
-use super::remove;
-use super::repeats::increase_counter;
+use super::api::define_single_adds;
+use super::context::FilterContext;
 use super::types::Filter;
+use super::write::{self, InsertOptions, increase_counter, insert_or_grow, try_insert};
 use crate::access::{DoublingAccess, ExclusiveAccess, ReadAccess, Snapshot};
 use crate::alloc::{self, Relocator};
 use crate::error::{Error, InsertError, Refusal};
-use crate::geometry::FilterParameters;
 use crate::key::{Entry, Key};
 use crate::table::{Doubling, DuplicateRule};
 
@@ -71,27 +68,7 @@ impl Deref for IncrementalFilter {
 }
 
 impl IncrementalFilter {
-    /// See [`Filter::add`].
-    #[inline]
-    pub fn add(&mut self, key: impl Key) -> Result<(), Refusal> {
-        Ok(self.insert_key(key, InsertMode::ALWAYS).map(drop)?)
-    }
-
-    /// See [`Filter::add_if_absent`].
-    #[inline]
-    pub fn add_if_absent(&mut self, key: impl Key) -> Result<bool, Refusal> {
-        Ok(self.insert_key(key, InsertMode::IF_ABSENT)?)
-    }
-
-    /// See [`Filter::add_with_ttl`].
-    pub fn add_with_ttl(&mut self, key: impl Key, ttl: Duration) -> Result<(), Error> {
-        self.insert_key_with_ttl(key, ttl, InsertMode::ALWAYS).map(drop)
-    }
-
-    /// See [`Filter::add_if_absent_with_ttl`].
-    pub fn add_if_absent_with_ttl(&mut self, key: impl Key, ttl: Duration) -> Result<bool, Error> {
-        self.insert_key_with_ttl(key, ttl, InsertMode::IF_ABSENT)
-    }
+    define_single_adds!(self: &mut Self);
 
     /// See [`Filter::try_remove`].
     pub fn try_remove(&mut self, key: impl Key) -> Result<bool, Error> {
@@ -100,10 +77,10 @@ impl IncrementalFilter {
         {
             return self.get_mut().try_remove(key);
         }
-        self.filter.require_removable()?;
-        let entry = self.filter.hasher.get_entry(key);
+        self.filter.context.require_removable()?;
+        let entry = self.filter.context.get_entry(key);
         let mut access = DoublingAccess::new(&mut self.filter.storage, &mut self.doubling);
-        Ok(remove::remove(&mut access, entry))
+        Ok(write::remove(&self.filter.context, &mut access, entry))
     }
 
     /// See [`Filter::sweep_expired`]. It frees the next table if it removes any key.
@@ -146,15 +123,15 @@ impl IncrementalFilter {
     }
 
     #[inline(always)]
-    fn insert_key(&mut self, key: impl Key, mode: InsertMode) -> Result<bool, InsertError> {
+    fn insert_key(&mut self, key: impl Key, options: InsertOptions) -> Result<bool, InsertError> {
         if !self.is_large_and_growing() {
-            return self.filter.insert_key(key, mode);
+            return self.filter.insert_key(key, options);
         }
         if self.is_doubling_due() {
-            return self.insert_with_doubling_step(&key, mode);
+            return self.insert_with_doubling_step(&key, options);
         }
-        let Filter { parameters, hasher, clock, storage } = &mut self.filter;
-        insert_without_scan(parameters, clock, storage, hasher.get_entry(key), mode)
+        let Filter { context, storage } = &mut self.filter;
+        insert_without_scan(context, storage, context.get_entry(key), options)
     }
 
     /// It is generic, so that only programs that use this type compile the logging operations.
@@ -163,28 +140,27 @@ impl IncrementalFilter {
     fn insert_with_doubling_step(
         &mut self,
         key: &impl Key,
-        mode: InsertMode,
+        options: InsertOptions,
     ) -> Result<bool, InsertError> {
         self.advance_doubling();
-        let Filter { parameters, hasher, clock, storage } = &mut self.filter;
+        let Filter { context, storage } = &mut self.filter;
         let mut access = DoublingAccess::new(storage, &mut self.doubling);
-        insert_without_scan(parameters, clock, &mut access, hasher.get_entry(key), mode)
+        insert_without_scan(context, &mut access, context.get_entry(key), options)
     }
 
     fn insert_key_with_ttl(
         &mut self,
         key: impl Key,
         ttl: Duration,
-        mode: InsertMode,
+        options: InsertOptions,
     ) -> Result<bool, Error> {
         if !(self.is_large_and_growing() && self.is_doubling_due()) {
-            return self.filter.insert_key_with_ttl(key, ttl, mode);
+            return self.filter.insert_key_with_ttl(key, ttl, options);
         }
         self.advance_doubling();
-        let Filter { parameters, hasher, clock, storage } = &mut self.filter;
-        let insert = ExpiringInsert::new(parameters, clock, mode).with_ttl(ttl)?;
+        let Filter { context, storage } = &mut self.filter;
         let mut access = DoublingAccess::new(storage, &mut self.doubling);
-        Ok(insert.insert(&mut access, hasher.get_entry(key))?)
+        write::insert_with_ttl(context, &mut access, context.get_entry(key), ttl, options)
     }
 
     /// Returns how many more slots can be used before an add considers doubling the table.
@@ -206,14 +182,14 @@ impl IncrementalFilter {
             .storage
             .read_table(|table| (table.geometry.get_fold(), table.geometry.bucket_count));
         fold > 0
-            && u64::from(bucket_count) * u64::from(self.filter.parameters.bucket_size)
+            && u64::from(bucket_count) * u64::from(self.filter.context.parameters.bucket_size)
                 > MAX_SMALL_SLOT_COUNT
     }
 
     /// A filter within its capacity never allocates a second table.
     #[inline(always)]
     fn is_doubling_due(&self) -> bool {
-        let Filter { parameters, storage, .. } = &self.filter;
+        let Filter { context: FilterContext { parameters, .. }, storage } = &self.filter;
         self.doubling.is_some()
             || self.count_remaining_slots() <= self.count_doubling_steps()
                 && storage.get_metadata().used_slot_count > parameters.get_live_capacity()
@@ -225,7 +201,7 @@ impl IncrementalFilter {
         let remaining_add_count = self.count_remaining_slots() + 1;
         let Snapshot { table, .. } = self.filter.storage.get_snapshot();
         if self.doubling.is_none() {
-            let doubling = Doubling::new(&self.filter.parameters, table.geometry);
+            let doubling = Doubling::new(&self.filter.context.parameters, table.geometry);
             self.doubling = doubling.and_then(alloc::allocate_box).ok();
         }
         if let Some(doubling) = &mut self.doubling {
@@ -239,18 +215,18 @@ impl IncrementalFilter {
 /// growth trigger is enough to double the table.
 #[inline(always)]
 fn insert_without_scan(
-    parameters: &FilterParameters,
-    clock: &HandleClock,
+    context: &FilterContext,
     access: &mut impl ExclusiveAccess,
     entry: Entry,
-    mode: InsertMode,
+    options: InsertOptions,
 ) -> Result<bool, InsertError> {
+    let parameters = &context.parameters;
     if parameters.is_expiring() {
-        return ExpiringInsert::new(parameters, clock, mode).insert(access, entry);
+        return write::insert(context, access, entry, options);
     }
     let result = try_insert(&mut access.lock_shared(), entry, DuplicateRule::Skip);
     let is_new = result.map_or_else(|| insert_or_grow(parameters, access, entry), Ok)?;
-    if is_new || mode.rule == DuplicateRule::Skip {
+    if is_new || options.rule == DuplicateRule::Skip {
         return Ok(is_new);
     }
     increase_counter(parameters, access, entry, 1).map(|()| true)

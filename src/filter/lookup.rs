@@ -1,26 +1,27 @@
 //! Lookups, which every kind of filter has.
 
-use super::batch::{BatchOperation, run_batch};
+use super::batch::{BatchOperation, Chunk, run_batch};
+use super::context::FilterContext;
 use super::types::Filter;
 use crate::access::{ReadAccess, Storage};
 use crate::geometry::StampWindow;
-use crate::key::{Entry, Key, KeyBatch, PackedKeys};
+use crate::key::{Entry, Key, KeyBatch, Keys, PackedKeys};
 use crate::memory::BucketMemory;
-use crate::table::{DeferredKeys, MAX_CHUNK_LEN, TableRef};
+use crate::table::{MAX_CHUNK_LEN, TableRef};
 
 impl<S: Storage> Filter<S> {
     /// Returns false if the key is definitely absent or has expired, and true if it may be present.
     #[inline]
     pub fn contains(&self, key: impl Key) -> bool {
-        Lookup { filter: self, time_ms: None }.process_key(self.hasher.get_entry(key))
+        Lookup { filter: self, time_ms: None }.process_key(self.context.get_entry(key))
     }
 
     /// Returns the number of copies of the key. It can be too high, but is never too low. In an
     /// expiring filter it is 0 or 1.
     pub fn count(&self, key: impl Key) -> u32 {
-        match self.parameters.is_expiring() {
+        match self.context.parameters.is_expiring() {
             true => self.contains(key).into(),
-            false => self.storage.count_copies(self.hasher.get_entry(key)),
+            false => self.storage.count_copies(self.context.get_entry(key)),
         }
     }
 
@@ -31,13 +32,13 @@ impl<S: Storage> Filter<S> {
     #[inline]
     #[track_caller]
     pub fn contains_many<K: Key>(&self, keys: &[K], found: &mut [bool]) {
-        self.look_up_keys(&KeyBatch::from_keys(&keys), found);
+        self.look_up_keys(&keys, found);
     }
 
     /// Like [`Self::contains_many`], for keys in one buffer.
     #[track_caller]
     pub fn contains_packed(&self, keys: &PackedKeys<'_>, found: &mut [bool]) {
-        self.look_up_keys(&keys.as_batch(), found);
+        self.look_up_keys(keys, found);
     }
 
     /// Sets each element of `counts` to [`Self::count`] of that key. That is faster than a loop if
@@ -47,32 +48,46 @@ impl<S: Storage> Filter<S> {
     /// If `counts` and `keys` differ in length.
     #[track_caller]
     pub fn count_many<K: Key>(&self, keys: &[K], counts: &mut [u32]) {
-        self.count_keys(&KeyBatch::from_keys(&keys), counts);
+        self.count_keys(&keys, counts);
     }
 
     /// Like [`Self::count_many`], for keys in one buffer.
     #[track_caller]
     pub fn count_packed(&self, keys: &PackedKeys<'_>, counts: &mut [u32]) {
-        self.count_keys(&keys.as_batch(), counts);
+        self.count_keys(keys, counts);
     }
 
     #[inline]
     #[track_caller]
-    pub(crate) fn look_up_keys(&self, keys: &KeyBatch<'_>, found: &mut [bool]) {
-        run_batch(&mut Lookup { filter: self, time_ms: None }, &self.hasher, keys, Some(found));
+    pub(crate) fn look_up_keys(&self, keys: &impl Keys, found: &mut [bool]) {
+        self.look_up_batch(&self.context.get_batch(keys), None, found);
+    }
+
+    #[track_caller]
+    pub(crate) fn count_keys(&self, keys: &impl Keys, counts: &mut [u32]) {
+        self.count_batch(&self.context.get_batch(keys), counts);
+    }
+
+    #[inline]
+    #[track_caller]
+    fn look_up_batch(&self, keys: &KeyBatch<'_>, time_ms: Option<u64>, found: &mut [bool]) {
+        let mut lookup = Lookup { filter: self, time_ms };
+        run_batch(&mut lookup, &self.context.entry_space, keys, Some(found));
     }
 
     /// A batch lookup skips the absent keys of each chunk, and brings the others' buckets into cache.
     #[track_caller]
-    pub(crate) fn count_keys(&self, keys: &KeyBatch<'_>, counts: &mut [u32]) {
+    fn count_batch(&self, keys: &KeyBatch<'_>, counts: &mut [u32]) {
         assert_eq!(keys.len(), counts.len(), "a batch needs one result for each key");
         for (chunk_index, counts) in counts.chunks_mut(MAX_CHUNK_LEN).enumerate() {
             let chunk = keys.slice(chunk_index * MAX_CHUNK_LEN, MAX_CHUNK_LEN);
             let found = &mut [false; MAX_CHUNK_LEN][..chunk.len()];
-            self.look_up_keys(&chunk, found);
+            self.look_up_batch(&chunk, None, found);
             for (index, (count, &mut is_found)) in counts.iter_mut().zip(found).enumerate() {
-                *count = match is_found && !self.parameters.is_expiring() {
-                    true => self.storage.count_copies(chunk.get_entry(&self.hasher, index)),
+                *count = match is_found && !self.context.parameters.is_expiring() {
+                    true => {
+                        self.storage.count_copies(chunk.get_entry(&self.context.entry_space, index))
+                    }
                     false => is_found.into(),
                 };
             }
@@ -82,18 +97,13 @@ impl<S: Storage> Filter<S> {
     /// Like [`Self::contains`] at `unix_ms`, or at the latest time that the filter has observed if
     /// that is later. It reads no clock and changes nothing, which suits a replica.
     pub fn contains_at(&self, key: impl Key, unix_ms: u64) -> bool {
-        Lookup { filter: self, time_ms: Some(unix_ms) }.process_key(self.hasher.get_entry(key))
+        Lookup { filter: self, time_ms: Some(unix_ms) }.process_key(self.context.get_entry(key))
     }
 
     /// Like [`Self::contains_many`], for [`Self::contains_at`].
     #[track_caller]
     pub fn contains_many_at<K: Key>(&self, keys: &[K], unix_ms: u64, found: &mut [bool]) {
-        run_batch(
-            &mut Lookup { filter: self, time_ms: Some(unix_ms) },
-            &self.hasher,
-            &KeyBatch::from_keys(&keys),
-            Some(found),
-        );
+        self.look_up_batch(&self.context.get_batch(&keys), Some(unix_ms), found);
     }
 
     /// Returns the time at which the filter's copy of `entry` expires, or has expired.
@@ -102,14 +112,14 @@ impl<S: Storage> Filter<S> {
         let (stamp, sweep_tick) = self
             .storage
             .read_expiring_table(|table, sweep_tick| (table.find_stamp(entry), sweep_tick));
-        Some(self.parameters.get_deadline_ms(sweep_tick, stamp?))
+        Some(self.context.parameters.get_deadline_ms(sweep_tick, stamp?))
     }
 
     #[inline(never)]
     fn contains_unexpired(&self, entry: Entry, time_ms: Option<u64>) -> bool {
         let is_before = |deadline_ms| match time_ms {
-            None => self.clock.is_before(deadline_ms),
-            Some(time_ms) => time_ms.max(self.clock.get_observed_time_ms()) < deadline_ms,
+            None => self.context.clock.is_before(deadline_ms),
+            Some(time_ms) => time_ms.max(self.context.clock.get_observed_time_ms()) < deadline_ms,
         };
         // Another thread can extend the entry before the clock is read, so expiry is confirmed.
         let mut passed_deadline_ms = 0;
@@ -133,13 +143,8 @@ struct Lookup<'a, S> {
 
 impl<S: ReadAccess> BatchOperation for Lookup<'_, S> {
     #[inline(never)]
-    fn process_blocks(
-        &mut self,
-        keys: &KeyBatch<'_>,
-        results: &mut [bool],
-        _: &mut DeferredKeys,
-    ) -> usize {
-        let Filter { parameters, clock, storage, .. } = self.filter;
+    fn process_blocks(&mut self, Chunk { keys, results, .. }: &mut Chunk<'_>) -> usize {
+        let Filter { context: FilterContext { parameters, clock, .. }, storage } = self.filter;
         if !parameters.is_expiring() {
             return storage.read_table(|table| look_up_blocks(table, keys, None, results));
         }
@@ -159,7 +164,7 @@ impl<S: ReadAccess> BatchOperation for Lookup<'_, S> {
 
     #[inline(always)]
     fn process_key(&mut self, entry: Entry) -> bool {
-        match self.filter.parameters.is_expiring() {
+        match self.filter.context.parameters.is_expiring() {
             true => {
                 std::hint::cold_path();
                 self.filter.contains_unexpired(entry, self.time_ms)

@@ -22,11 +22,11 @@ fn check_model(preemptions: usize, scenario: impl Fn() + Send + Sync + 'static) 
 
 fn spawn<T: Send + 'static>(
     filter: &Arc<SyncFilter>,
-    work: impl FnOnce(&SyncFilter) -> T + Send + 'static,
+    action: impl FnOnce(&SyncFilter) -> T + Send + 'static,
 ) -> JoinHandle<T> {
     let filter = Arc::clone(filter);
     // The default stack is too small for a doubling.
-    thread::Builder::new().stack_size(1 << 18).spawn(move || work(&filter)).unwrap()
+    thread::Builder::new().stack_size(1 << 18).spawn(move || action(&filter)).unwrap()
 }
 
 fn create_shared_copy(filter: &Filter) -> Arc<SyncFilter> {
@@ -51,7 +51,7 @@ fn create_filled(buckets: u32, fold: u32, len: u64) -> Filter {
 fn find_side(filter: &Filter, key: u64) -> Option<usize> {
     let table = filter.storage.get_snapshot().table;
     let (addressing, entries) = (table.geometry.addressing, list_entries(table));
-    let candidates = addressing.locate(filter.hasher.get_entry(key));
+    let candidates = addressing.locate(filter.context.get_entry(key));
     candidates
         .iter()
         .position(|&candidate| entries.contains(&addressing.unfold_candidate(candidate)))
@@ -248,7 +248,7 @@ fn a_stamp_is_read_with_its_own_sweep_tick() {
     check_model(1, move || {
         let filter = create_shared_copy(&initial);
         let writer = spawn(&filter, |filter| filter.add(0));
-        let reader = spawn(&filter, |filter| filter.find_deadline_ms(filter.hasher.get_entry(0)));
+        let reader = spawn(&filter, |filter| filter.find_deadline_ms(filter.context.get_entry(0)));
         assert!(matches!(reader.join().unwrap(), Some(16 | 18)), "wrong deadline");
         writer.join().unwrap().unwrap();
     });

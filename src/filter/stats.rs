@@ -73,12 +73,15 @@ impl<S: Storage> Filter<S> {
     /// Returns the time after which a key expires, if it does.
     #[inline]
     pub fn get_ttl(&self) -> Option<Duration> {
-        self.parameters.is_expiring().then(|| Duration::from_millis(self.parameters.ttl_ms))
+        self.context
+            .parameters
+            .is_expiring()
+            .then(|| Duration::from_millis(self.context.parameters.ttl_ms))
     }
 
     /// Returns the settings and the current state.
     pub fn stats(&self) -> Stats {
-        let (parameters, metadata) = (&self.parameters, self.storage.get_metadata());
+        let (parameters, metadata) = (&self.context.parameters, self.storage.get_metadata());
         let (slots, used_slots) =
             (parameters.get_slot_count(self.get_fold()), metadata.used_slot_count);
         Stats {
@@ -88,7 +91,7 @@ impl<S: Storage> Filter<S> {
             max_capacity: parameters.max_capacity,
             slots,
             memory_bytes: (size_of::<Self>() + self.storage.get_heap_bytes()) as u64,
-            seed: parameters.seed,
+            seed: parameters.hash_function.get_seed(),
             current_load_factor: used_slots as f64 / slots as f64,
             current_false_positive_rate: parameters.get_false_positive_rate(used_slots),
             max_false_positive_rate: parameters.get_max_false_positive_rate(),
@@ -97,14 +100,14 @@ impl<S: Storage> Filter<S> {
             semi_sorted: parameters.semi_sorted,
             user_data: metadata.user_data,
             ttl: self.get_ttl(),
-            time_ms: self.read_time_ms(),
-            clock: self.clock.source,
+            time_ms: self.context.read_time_ms(),
+            clock: self.context.clock.source,
         }
     }
 
     /// Fails with [`Error::Incompatible`] unless the settings of `source` permit a merge.
     pub fn check_mergeable(&self, source: &Filter<impl Storage>) -> Result<(), Error> {
-        self.parameters.check_compatible(&source.parameters)
+        self.context.parameters.check_compatible(&source.context.parameters)
     }
 
     pub(crate) fn get_fold(&self) -> u32 {
@@ -118,8 +121,8 @@ impl<S: Storage> fmt::Debug for Filter<S> {
         formatter
             .debug_struct("Filter")
             .field("len", &self.len())
-            .field("capacity", &self.parameters.capacity)
-            .field("max_capacity", &self.parameters.max_capacity)
+            .field("capacity", &self.context.parameters.capacity)
+            .field("max_capacity", &self.context.parameters.max_capacity)
             .finish_non_exhaustive()
     }
 }

@@ -1,9 +1,8 @@
 //! The filter type and its aliases.
 
-use super::clock::HandleClock;
+use super::context::FilterContext;
 use crate::access::{Owned, Shared, Stored};
 use crate::geometry::FilterParameters;
-use crate::key::EntryHasher;
 
 /// A cuckoo filter: a compact summary of a set of keys, which answers "definitely not" or "maybe".
 ///
@@ -25,20 +24,17 @@ use crate::key::EntryHasher;
 /// # Ok::<(), cuckoo::Error>(())
 /// ```
 pub struct Filter<S = Owned> {
-    pub(crate) parameters: FilterParameters,
-    pub(super) hasher: EntryHasher,
-    pub(crate) clock: HandleClock,
+    pub(crate) context: FilterContext,
     pub(crate) storage: S,
 }
 
 impl<S> Filter<S> {
     pub(crate) fn from_storage(parameters: FilterParameters, storage: S) -> Self {
-        Self { parameters, hasher: parameters.get_hasher(), clock: HandleClock::default(), storage }
+        Self { context: FilterContext::new(parameters), storage }
     }
 
     pub(super) fn map_storage<T>(self, convert: impl FnOnce(S) -> T) -> Filter<T> {
-        let Self { parameters, hasher, clock, storage } = self;
-        Filter { parameters, hasher, clock, storage: convert(storage) }
+        Filter { context: self.context, storage: convert(self.storage) }
     }
 }
 

@@ -10,6 +10,7 @@ use super::counters::CounterSection;
 use crate::access::{Checksums, Metadata, Snapshot};
 use crate::error::{Corruption, Error};
 use crate::geometry::{BucketClass, FilterParameters, MAX_TIME_MS, MIN_FINGERPRINT_BITS};
+use crate::key::HashFunction;
 use crate::overflow::CounterSummary;
 
 pub const HEADER_SIZE: usize = size_of::<RawHeader>();
@@ -139,7 +140,7 @@ impl Header {
             encoding: parameters.semi_sorted.into(),
             fold: self.fold as u8,
             max_fold: parameters.max_fold as u8,
-            seed: parameters.seed.to_le_bytes(),
+            seed: parameters.hash_function.get_seed().to_le_bytes(),
             capacity: parameters.capacity.to_le_bytes(),
             max_capacity: parameters.max_capacity.to_le_bytes(),
             load_factor: parameters.load_factor.to_le_bytes(),
@@ -190,7 +191,7 @@ impl Header {
                 fingerprint_bits: raw.fingerprint_bits.into(),
                 semi_sorted: raw.encoding == 1,
                 max_fold: raw.max_fold.into(),
-                seed: u64::from_le_bytes(raw.seed),
+                hash_function: HashFunction::Xxh3 { seed: u64::from_le_bytes(raw.seed) },
                 ttl_ms,
                 capacity: u64::from_le_bytes(raw.capacity),
                 max_capacity: u64::from_le_bytes(raw.max_capacity),
@@ -259,7 +260,7 @@ impl Header {
             "the bucket count is 0 or odd",
         )?;
         require(self.fold <= max_fold, "fold exceeds max_fold")?;
-        require(self.parameters.seed != 0, "seed is 0")?;
+        require(self.parameters.hash_function.get_seed() != 0, "seed is 0")?;
         require(
             max_capacity <= self.parameters.get_slot_count(0),
             "max_capacity exceeds the slot count at full size",

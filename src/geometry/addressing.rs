@@ -32,7 +32,7 @@ impl Addressing {
         Self {
             virtual_bucket_count: parameters.virtual_bucket_count,
             fingerprint_bits: parameters.fingerprint_bits,
-            fingerprint_mask: parameters.get_hasher().max_fingerprint,
+            fingerprint_mask: parameters.get_entry_space().max_fingerprint,
             fold,
             fold_mask: (1 << fold) - 1,
         }
@@ -157,14 +157,14 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::key::hash_key;
-    use crate::testing::{create_parameters, create_seeded_config};
+    use crate::testing::{HASH_FUNCTION, create_parameters, create_seeded_config};
 
     fn check_candidates(virtual_bucket_count: u32, bits: u32, fold: u32, hash: u64) {
         let parameters = create_parameters((bits, 4, false), virtual_bucket_count, fold);
-        let (hasher, addressing) = (parameters.get_hasher(), Addressing::new(&parameters, fold));
-        let entry = hasher.split_hash(hash);
-        assert_eq!(hasher.split_hash_with_u32_multiply(hash), entry);
+        let (entry_space, addressing) =
+            (parameters.get_entry_space(), Addressing::new(&parameters, fold));
+        let entry = entry_space.split_hash(hash);
+        assert_eq!(entry_space.split_hash_with_u32_multiply(hash), entry);
 
         let candidates @ [first, second] = addressing.locate(entry);
         assert_ne!(first, second);
@@ -194,7 +194,7 @@ mod tests {
     fn the_alternate_mapping_is_an_involution_at_every_small_size() {
         let edge_hashes = [0, 1 << 32, u64::MAX, u64::MAX << 32, u32::MAX.into()];
         for bucket_count in (2..=1000).step_by(2) {
-            for hash in (0..200u64).map(|key| hash_key(&key, 1)).chain(edge_hashes) {
+            for hash in (0..200u64).map(|key| HASH_FUNCTION.hash_key(&key)).chain(edge_hashes) {
                 check_candidates(bucket_count, 4 + (hash % 25) as u32, bucket_count / 2 % 4, hash);
             }
         }

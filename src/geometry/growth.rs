@@ -1,4 +1,4 @@
-//! The occupancy thresholds of a table. `filter::insert` is the policy that acts on them.
+//! The occupancy thresholds of a table. `filter::write::policy` is the policy that acts on them.
 
 use super::parameters::FilterParameters;
 

@@ -1,15 +1,15 @@
 //! The parameters that are fixed when a filter is created, and the sizes that follow from them.
 
 use crate::error::Error;
-use crate::key::EntryHasher;
+use crate::key::{EntrySpace, HashFunction};
 
 /// A table at `fold` has `1 / 2^fold` of the virtual buckets, and `fold` more bits in each tag.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct FilterParameters {
     pub capacity: u64,
     pub max_capacity: u64,
     pub load_factor: f64,
-    pub seed: u64,
+    pub hash_function: HashFunction,
     /// The lifetime of a key, or 0 if keys do not expire.
     pub ttl_ms: u64,
     /// The number of buckets at full size. It is always even.
@@ -22,9 +22,8 @@ pub struct FilterParameters {
 }
 
 impl FilterParameters {
-    pub fn get_hasher(&self) -> EntryHasher {
-        EntryHasher {
-            seed: self.seed,
+    pub fn get_entry_space(&self) -> EntrySpace {
+        EntrySpace {
             virtual_bucket_count: self.virtual_bucket_count,
             max_fingerprint: u32::MAX >> (32 - self.fingerprint_bits),
         }
@@ -74,7 +73,7 @@ impl FilterParameters {
 
     /// Checks that both filters map each key to the same entry.
     pub fn check_compatible(&self, source: &Self) -> Result<(), Error> {
-        if self.seed != source.seed {
+        if self.hash_function != source.hash_function {
             return Err(Error::Incompatible { field: "seed", target: 0, other: 0 });
         }
         let get_settings = |parameters: &Self| {

@@ -8,6 +8,7 @@ use std::num::NonZeroU64;
 use super::parameters::{FilterParameters, compute_false_positive_rate, get_fingerprint_count};
 use super::ticks::{get_live_key_count, get_stamp_bits};
 use crate::error::{Error, InvalidOption};
+use crate::key::HashFunction;
 use crate::options::{Options, convert_to_milliseconds};
 use crate::sys;
 
@@ -90,7 +91,7 @@ impl FilterParameters {
             capacity: options.capacity,
             max_capacity,
             load_factor,
-            seed: get_or_generate_seed(options)?.get(),
+            hash_function: HashFunction::Xxh3 { seed: get_or_generate_seed(options)?.get() },
             ttl_ms,
             virtual_bucket_count: bucket_count as u32,
             fingerprint_bits,

@@ -19,9 +19,9 @@ impl<S: Storage> Filter<S> {
         let mut copied_len = 0;
         if (0..HEADER_SIZE).contains(&offset) {
             let header = Header::from_snapshot(
-                &self.parameters,
+                &self.context.parameters,
                 &snapshot,
-                self.clock.get_observed_time_ms(),
+                self.context.clock.get_observed_time_ms(),
             )
             .encode();
             copied_len = copy_prefix(&header[offset..], buffer);
@@ -29,7 +29,7 @@ impl<S: Storage> Filter<S> {
         let table = snapshot.table.memory.get(offset.saturating_sub(HEADER_SIZE)..);
         copied_len += copy_prefix(table.unwrap_or_default(), &mut buffer[copied_len..]);
 
-        let section = CounterSection::new(&self.parameters, snapshot.counters.summarize());
+        let section = CounterSection::new(&self.context.parameters, snapshot.counters.summarize());
         let section_offset = offset.saturating_sub(HEADER_SIZE + snapshot.table.memory.len());
         let _ = section.encode(snapshot.counters, section_offset, |chunk| {
             copied_len += copy_prefix(chunk, &mut buffer[copied_len..]);

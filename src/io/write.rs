@@ -14,9 +14,11 @@ use crate::format::{self, CounterSection, HEADER_SIZE, Header};
 impl<S: Storage> Filter<S> {
     /// Returns the size of the serialized filter in bytes.
     pub fn serialized_size(&self) -> usize {
-        let section = CounterSection::new(&self.parameters, self.storage.summarize_counters());
+        let section =
+            CounterSection::new(&self.context.parameters, self.storage.summarize_counters());
         HEADER_SIZE
-            + (self.parameters.get_table_bytes(self.get_fold()) + section.get_bytes()) as usize
+            + (self.context.parameters.get_table_bytes(self.get_fold()) + section.get_bytes())
+                as usize
     }
 
     /// Writes a consistent snapshot of the filter. It does not flush `writer`.
@@ -52,9 +54,9 @@ impl<S: Storage> Filter<S> {
     }
 
     fn write_snapshot(&self, snapshot: Snapshot<'_>, mut writer: impl Write) -> Result<(), Error> {
-        let parameters = &self.parameters;
+        let parameters = &self.context.parameters;
         format::verify_snapshot(parameters, &snapshot)?;
-        let header = Header::from_snapshot(parameters, &snapshot, self.read_time_ms());
+        let header = Header::from_snapshot(parameters, &snapshot, self.context.read_time_ms());
         writer.write_all(&header.encode())?;
         snapshot.table.memory.chunks(CHUNK_SIZE).try_for_each(|chunk| writer.write_all(chunk))?;
         header

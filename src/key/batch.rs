@@ -1,33 +1,71 @@
 //! The keys of a batch, with their type erased so that one compiled kernel serves all key types.
 
-use super::entry::{Entry, EntryHasher, hash_key};
-use super::hash_keys::HashKeys;
+use super::entry::Entry;
+use super::hasher::{EntrySpace, HashFunction, HashKeys};
 use super::types::Key;
 use crate::sys::prefetch;
 
 /// Keys of varying length stop the processor from running ahead to the next keys' bytes by itself.
 const PREFETCH_DISTANCE_IN_KEYS: usize = 64;
 
-/// The memory layout of a batch.
+/// A caller's batch of keys, in any layout.
+pub trait Keys {
+    fn as_batch<'a>(&'a self, function: &'a HashFunction) -> KeyBatch<'a>;
+}
+
+impl<K: Key> Keys for &[K] {
+    #[inline(always)]
+    fn as_batch<'a>(&'a self, function: &'a HashFunction) -> KeyBatch<'a> {
+        KeyBatch::from_keys(self, K::as_integers(self), self.len(), function)
+    }
+}
+
+/// The hashes of some keys, which are computed on demand.
+pub struct Hashes<'a, K: ?Sized> {
+    pub keys: &'a K,
+    function: &'a HashFunction,
+}
+
+impl<K: ?Sized> Copy for Hashes<'_, K> {}
+
+impl<K: ?Sized> Clone for Hashes<'_, K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K: HashKeys + ?Sized> Hashes<'_, K> {
+    /// Fills `hashes` with those from index `start`.
+    #[inline(always)]
+    pub fn fill(self, start: usize, hashes: &mut [u64]) {
+        self.keys.hash_keys(self.function, start, hashes);
+    }
+}
+
+/// The origin of a batch's entries.
 #[derive(Clone, Copy)]
 pub enum BatchSource<'a> {
-    Integers(&'a [u64]),
+    /// Hashes that a kernel computes inline, with its own vector instructions.
+    Integers(Hashes<'a, [u64]>),
+    Other(Hashes<'a, dyn HashKeys + 'a>),
     /// Keys that are already hashed, such as the contents of another table.
     Entries(&'a [Entry]),
-    Other(&'a dyn HashKeys),
 }
 
 impl<K: Key> HashKeys for &[K] {
     #[inline(always)]
-    fn hash_keys(&self, seed: u64, start: usize, hashes: &mut [u64]) {
-        let keys = &self[start..start + hashes.len()];
+    fn hash_keys(&self, function: &HashFunction, start: usize, hashes: &mut [u64]) {
         let mut later_keys = get_keys_to_prefetch(self, start).iter();
-        for (hash, key) in hashes.iter_mut().zip(keys) {
-            if let Some(address) = later_keys.next().and_then(K::prefetch_address) {
-                prefetch(address);
-            }
-            *hash = hash_key(key, seed);
-        }
+        let keys = self[start..start + hashes.len()].iter().map(
+            #[inline(always)]
+            |key| {
+                if let Some(address) = later_keys.next().and_then(K::prefetch_address) {
+                    prefetch(address);
+                }
+                key.key_bytes()
+            },
+        );
+        function.hash_each(keys, hashes);
     }
 }
 
@@ -48,25 +86,23 @@ pub struct KeyBatch<'a> {
 }
 
 impl<'a> KeyBatch<'a> {
+    /// `integers` is the same as `keys`, if those are integers.
     #[inline(always)]
-    pub fn new(source: BatchSource<'a>, len: usize) -> Self {
+    pub(super) fn from_keys(
+        keys: &'a dyn HashKeys,
+        integers: Option<&'a [u64]>,
+        len: usize,
+        function: &'a HashFunction,
+    ) -> Self {
+        let source = match integers {
+            Some(keys) => BatchSource::Integers(Hashes { keys, function }),
+            None => BatchSource::Other(Hashes { keys, function }),
+        };
         Self { source, start: 0, len, stamp: 0 }
     }
 
-    #[inline]
-    pub fn from_keys<K: Key>(keys: &'a &'a [K]) -> Self {
-        Self::new(
-            K::as_integers(keys).map_or(BatchSource::Other(keys), BatchSource::Integers),
-            keys.len(),
-        )
-    }
-
     pub fn from_entries(entries: &'a [Entry]) -> Self {
-        Self::new(BatchSource::Entries(entries), entries.len())
-    }
-
-    pub fn with_stamp(&self, stamp: u32) -> Self {
-        Self { stamp, ..*self }
+        Self { source: BatchSource::Entries(entries), start: 0, len: entries.len(), stamp: 0 }
     }
 
     #[inline(always)]
@@ -81,15 +117,13 @@ impl<'a> KeyBatch<'a> {
     }
 
     #[inline(always)]
-    pub fn get_entry(&self, hasher: &EntryHasher, index: usize) -> Entry {
+    pub fn get_entry(&self, space: &EntrySpace, index: usize) -> Entry {
+        let mut hash = [0];
         match self.source {
-            BatchSource::Integers(keys) => hasher.get_entry(keys[self.start + index]),
-            BatchSource::Entries(entries) => entries[self.start + index],
-            BatchSource::Other(keys) => {
-                let mut hash = [0];
-                keys.hash_keys(hasher.seed, self.start + index, &mut hash);
-                hasher.split_hash(hash[0])
-            }
+            BatchSource::Integers(hashes) => hashes.fill(self.start + index, &mut hash),
+            BatchSource::Other(hashes) => hashes.fill(self.start + index, &mut hash),
+            BatchSource::Entries(entries) => return entries[self.start + index],
         }
+        space.split_hash(hash[0])
     }
 }

@@ -2,12 +2,12 @@
 
 mod batch;
 mod entry;
-mod hash_keys;
+mod hasher;
 mod packed;
 mod types;
 
-pub use batch::{BatchSource, KeyBatch};
-pub use entry::{Entry, EntryHasher, hash_key, reduce_to_range};
-pub use hash_keys::{HashKeys, SharedKeys};
+pub use batch::{BatchSource, KeyBatch, Keys};
+pub use entry::Entry;
+pub use hasher::{EntrySpace, HashFunction, HashKeys, SharedKeys, reduce_to_range};
 pub use packed::PackedKeys;
 pub use types::Key;

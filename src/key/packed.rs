@@ -1,8 +1,7 @@
 //! Keys that lie side by side in one buffer, as in an Arrow column or an array of digests.
 
-use super::batch::{BatchSource, KeyBatch};
-use super::entry::hash_key;
-use super::hash_keys::HashKeys;
+use super::batch::{KeyBatch, Keys};
+use super::hasher::{HashFunction, HashKeys};
 use crate::error::{Error, InvalidBatch};
 
 /// A validated batch of keys that borrows one buffer, instead of having a reference per key.
@@ -77,15 +76,14 @@ impl<'a> PackedKeys<'a> {
             }
         })
     }
+}
 
-    pub(crate) fn as_batch(&self) -> KeyBatch<'_> {
-        let source = match (self.bounds, bytemuck::try_cast_slice(self.data)) {
-            (Bounds::FixedWidth(8), Ok(integers)) if cfg!(target_endian = "little") => {
-                BatchSource::Integers(integers)
-            }
-            _ => BatchSource::Other(self),
-        };
-        KeyBatch::new(source, self.len)
+impl Keys for PackedKeys<'_> {
+    fn as_batch<'a>(&'a self, function: &'a HashFunction) -> KeyBatch<'a> {
+        let integers = bytemuck::try_cast_slice(self.data).ok().filter(|_| {
+            matches!(self.bounds, Bounds::FixedWidth(8)) && cfg!(target_endian = "little")
+        });
+        KeyBatch::from_keys(self, integers, self.len, function)
     }
 }
 
@@ -114,13 +112,13 @@ fn count_keys<T: Copy + Ord + Into<u64>>(
 }
 
 impl HashKeys for PackedKeys<'_> {
-    fn hash_keys(&self, seed: u64, start: usize, hashes: &mut [u64]) {
+    fn hash_keys(&self, function: &HashFunction, start: usize, hashes: &mut [u64]) {
         // With a constant width, the hash function has no branch.
         macro_rules! hash_by_width {
             ($width:ident: $($constant:literal)*) => {
                 match $width {
-                    $($constant => hash_each(self.data.as_chunks::<$constant>().0[start..].iter().map(|key| &key[..]), seed, hashes),)*
-                    _ => hash_each(self.data[start * $width..].chunks($width), seed, hashes),
+                    $($constant => function.hash_each(self.data.as_chunks::<$constant>().0[start..].iter().map(|key| &key[..]), hashes),)*
+                    _ => function.hash_each(self.data[start * $width..].chunks($width), hashes),
                 }
             };
         }
@@ -130,21 +128,14 @@ impl HashKeys for PackedKeys<'_> {
                 let keys = offsets[start..]
                     .array_windows()
                     .map(|&[start, end]| &self.data[start as usize..end as usize]);
-                hash_each(keys, seed, hashes);
+                function.hash_each(keys, hashes);
             }
             Bounds::Offsets64(offsets) => {
                 let keys = offsets[start..]
                     .array_windows()
                     .map(|&[start, end]| &self.data[start as usize..end as usize]);
-                hash_each(keys, seed, hashes);
+                function.hash_each(keys, hashes);
             }
         }
-    }
-}
-
-#[inline(always)]
-fn hash_each<'a>(keys: impl Iterator<Item = &'a [u8]>, seed: u64, hashes: &mut [u64]) {
-    for (hash, key) in hashes.iter_mut().zip(keys) {
-        *hash = hash_key(&key, seed);
     }
 }

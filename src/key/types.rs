@@ -1,6 +1,6 @@
 //! The types that can be keys.
 
-use super::hash_keys::SharedKeys;
+use super::hasher::{HashFunction, SharedKeys};
 
 /// A value that represents a byte string. Two keys are the same if their bytes are equal.
 ///
@@ -42,6 +42,13 @@ pub trait Key {
     #[cfg_attr(false, mutants::skip)] // Changes only speed.
     fn share_references<'a>(_keys: &'a &'a [&'a Self]) -> Option<SharedKeys<'a>> {
         None
+    }
+}
+
+impl HashFunction {
+    #[inline(always)]
+    pub(crate) fn hash_key(&self, key: &impl Key) -> u64 {
+        self.hash_bytes(key.key_bytes())
     }
 }
 

@@ -14,7 +14,7 @@ use super::buffer::TableBuffer;
 use crate::alloc;
 use crate::bucket::{BitOffset, BucketLayout, Encoded, Word, XorMask};
 use crate::error::AllocationError;
-use crate::sync::{AtomicU64, fence, is_fault_planted};
+use crate::sync::{AtomicU64, fence, is_fault_injected};
 
 /// A bucket has an even number of bits, so this many buckets fill whole words.
 const BUCKETS_PER_GROUP: u32 = 32;
@@ -169,7 +169,7 @@ impl BucketMemory for SeqlockMemory {
         ];
         fence(Acquire);
         let mut after = [versions[0].load(Relaxed), versions[1].load(Relaxed)];
-        if is_fault_planted("seqlock_validation") {
+        if is_fault_injected("seqlock_validation") {
             after = before;
         }
         // Versions only increase, so the sums are equal only if both are even and unchanged.

@@ -128,9 +128,9 @@ impl CounterShard {
         let partition = &mut self.partitions[partition_index];
         let position = partition.as_records().search(key);
         let old_count = position.map_or(0, |index| partition.as_records().get_count(index));
-        let new_count = old_count.checked_add(copy_count).ok_or(InsertError::TooManyCopies)?;
+        let new_count = old_count.checked_add(copy_count).ok_or(InsertError::TOO_MANY_COPIES)?;
         if new_count > u32::MAX - MAX_TABLE_COPIES {
-            new_count.checked_add(count_table_copies()).ok_or(InsertError::TooManyCopies)?;
+            new_count.checked_add(count_table_copies()).ok_or(InsertError::TOO_MANY_COPIES)?;
         }
         if !partition.has_capacity_for(new_count, position.is_err()) {
             std::hint::cold_path();

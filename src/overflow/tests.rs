@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::error::InsertError;
-use crate::key::hash_key;
+use crate::key::HashFunction;
 use crate::testing::create_seeded_config;
 
 fn list_counters(view: CounterView<'_>, start: usize) -> Vec<(u64, u32)> {
@@ -41,8 +41,8 @@ proptest! {
     fn counters_match_a_map(id_bits in 4..=63u32, skew_bits in 0..12u32, max_count_bits in 1..=32u32, seed: u64) {
         let (mut counters, mut model) = (Counters::new(id_bits).unwrap(), BTreeMap::<u64, u32>::new());
         for step in 0..12_000u64 {
-            let random = hash_key(&step, seed);
-            let id = hash_key(&(random % 6000), seed) >> (64 - id_bits) >> skew_bits;
+            let random = HashFunction::Xxh3 { seed }.hash_key(&step);
+            let id = HashFunction::Xxh3 { seed }.hash_key(&(random % 6000)) >> (64 - id_bits) >> skew_bits;
             let amount = ((random >> 32) as u32 >> (32 - max_count_bits) >> (random >> 16 & 31)).max(1);
             let count = model.remove(&id).unwrap_or(0);
             let shard = counters.get_shard_mut(id);
@@ -52,7 +52,7 @@ proptest! {
                 count.saturating_sub(amount)
             } else {
                 let sum = count.checked_add(amount).filter(|&sum| sum <= u32::MAX - 2);
-                assert_eq!(shard.increase(id, amount, || 2), sum.map(drop).ok_or(InsertError::TooManyCopies));
+                assert_eq!(shard.increase(id, amount, || 2), sum.map(drop).ok_or(InsertError::TOO_MANY_COPIES));
                 sum.unwrap_or(count)
             };
             model.extend((expected > 0).then_some((id, expected)));
@@ -73,8 +73,8 @@ fn a_count_may_reach_the_limit_together_with_the_copies_in_the_table() {
     let mut shard = CounterShard::new(20);
     shard.increase(7, u32::MAX - 17, || unreachable!("the count is far from the limit")).unwrap();
     shard.increase(7, 1, || 16).unwrap();
-    assert_eq!(shard.increase(7, 1, || 16), Err(InsertError::TooManyCopies));
+    assert_eq!(shard.increase(7, 1, || 16), Err(InsertError::TOO_MANY_COPIES));
     shard.increase(7, 15, || 1).unwrap();
-    assert_eq!(shard.increase(7, 1, || 1), Err(InsertError::TooManyCopies));
+    assert_eq!(shard.increase(7, 1, || 1), Err(InsertError::TOO_MANY_COPIES));
     assert_eq!(shard.get_count(7), u32::MAX - 1);
 }

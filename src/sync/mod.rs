@@ -27,10 +27,10 @@ std::cfg_select! {
 
         /// Whether `scripts/check-loom` has disabled the check called `name`, to confirm that a
         /// model fails without it.
-        pub fn is_fault_planted(name: &str) -> bool {
-            static PLANTED_FAULT: std::sync::LazyLock<Option<String>> =
-                std::sync::LazyLock::new(|| std::env::var("CUCKOO_PLANTED_FAULT").ok());
-            PLANTED_FAULT.as_deref() == Some(name)
+        pub fn is_fault_injected(name: &str) -> bool {
+            static INJECTED_FAULT: std::sync::LazyLock<Option<String>> =
+                std::sync::LazyLock::new(|| std::env::var("CUCKOO_INJECTED_FAULT").ok());
+            INJECTED_FAULT.as_deref() == Some(name)
         }
     }
     _ => {
@@ -52,9 +52,9 @@ std::cfg_select! {
             })
         }
 
-        /// Faults can be planted only under the model checker.
+        /// Faults can be injected only under the model checker.
         #[inline(always)]
-        pub const fn is_fault_planted(_name: &str) -> bool {
+        pub const fn is_fault_injected(_name: &str) -> bool {
             false
         }
     }

@@ -6,7 +6,7 @@ use std::mem::DropGuard;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::fork::get_fork_generation;
-use super::{AtomicUsize, Backoff, is_fault_planted};
+use super::{AtomicUsize, Backoff, is_fault_injected};
 
 /// A thread that calls [`Self::write`] must block `fork` meanwhile. One that calls [`Self::read`]
 /// need not, because the child ignores a lock that was taken in its parent.
@@ -32,7 +32,7 @@ impl<T> SpinMutex<T> {
         let generation = get_fork_generation();
         Backoff::wait_until(|| {
             let holder = self.holder_generation.load(Relaxed);
-            is_fault_planted("counter_lock")
+            is_fault_injected("counter_lock")
                 || holder != generation
                     && self
                         .holder_generation

@@ -37,7 +37,7 @@ impl DuplicateRule {
     }
 
     #[inline(always)]
-    pub fn is_expiring(self) -> bool {
+    pub fn has_stamps(self) -> bool {
         matches!(self, Self::Expiring { .. })
     }
 

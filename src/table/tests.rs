@@ -9,9 +9,9 @@ use proptest::test_runner::TestRunner;
 use super::geometry::CacheLevel;
 use super::*;
 use crate::arch::{BuildIndex, InstructionSet};
-use crate::key::{Entry, KeyBatch};
+use crate::key::{Entry, HashFunction, Key, KeyBatch, Keys};
 use crate::memory::{BucketMemory, SeqlockMemory, TableBuffer};
-use crate::testing::{create_parameters, create_seeded_config, list_encodings};
+use crate::testing::{HASH_FUNCTION, create_parameters, create_seeded_config, list_encodings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Action {
@@ -29,6 +29,10 @@ fn generate_steps() -> impl Strategy<Value = Vec<Step>> {
     use Action::*;
     let action = prop::sample::select(&[Insert, Insert, InsertIfAbsent, Remove, Remove, Contains]);
     prop::collection::vec((action, prop::collection::vec(0..220u64, 0..230)), 12)
+}
+
+pub fn hash_to_entry(geometry: &TableGeometry, key: impl Key) -> Entry {
+    geometry.entry_space.split_hash(HASH_FUNCTION.hash_key(&key))
 }
 
 pub fn list_entries(table: TableRef<'_, [u8]>) -> Vec<Entry> {
@@ -56,7 +60,7 @@ fn run_single_operations(geometry: TableGeometry, table_bytes: u64, steps: &[Ste
     let mut table = Table { geometry, bytes: TableBuffer::allocate_zeroed(table_bytes).unwrap() };
     let mut model = Model::default();
     let mut apply = |action, key: &u64| {
-        let entry = geometry.hasher.get_entry(key);
+        let entry = hash_to_entry(&geometry, key);
         let count = model.get_count_mut(&geometry, entry);
         assert_eq!(table.as_ref().count_copies(entry), *count);
         assert_eq!(table.as_ref().contains(entry), *count > 0);
@@ -82,7 +86,7 @@ fn run_single_operations(geometry: TableGeometry, table_bytes: u64, steps: &[Ste
         .collect();
 
     let expected_surplus: u32 = model.0.values().map(|count| count.saturating_sub(1)).sum();
-    assert_eq!(table.as_ref().count_surplus(0..geometry.bucket_count), expected_surplus.into());
+    assert_eq!(table.as_ref().count_surplus(0..geometry.bucket_count), u64::from(expected_surplus));
     list_entries(table.as_ref())
         .into_iter()
         .for_each(|entry| *model.get_count_mut(&geometry, entry) -= 1);
@@ -96,12 +100,12 @@ fn run_batches<M: BucketMemory + ?Sized>(
     max_reordered_count: u64,
 ) -> Vec<Vec<bool>> {
     let apply = |(step_index, (action, keys)): (usize, &Step)| {
-        let entries: Vec<_> = keys.iter().map(|key| table.geometry.hasher.get_entry(key)).collect();
+        let entries: Vec<_> = keys.iter().map(|key| hash_to_entry(table.geometry, key)).collect();
         let byte_keys: Vec<_> = keys.iter().map(|key| key.to_le_bytes()).collect();
         let (keys, byte_keys) = (&keys[..], &byte_keys[..]);
         let batches = [
-            KeyBatch::from_keys(&keys),
-            KeyBatch::from_keys(&byte_keys),
+            keys.as_batch(&HASH_FUNCTION),
+            byte_keys.as_batch(&HASH_FUNCTION),
             KeyBatch::from_entries(&entries),
         ];
         let (batch, mut results, mut slot_delta) =
@@ -121,7 +125,7 @@ fn run_batches<M: BucketMemory + ?Sized>(
                         .insert_batch(&rest, options, results, &mut deferred, &mut slot_delta)
                         .processed_count;
                     for index in deferred.into_iter().map(|index| index as usize) {
-                        let entry = rest.get_entry(&table.geometry.hasher, index);
+                        let entry = rest.get_entry(&table.geometry.entry_space, index);
                         assert!(!results[index]);
                         results[index] =
                             table.insert(entry, options.rule) == InsertOutcome::Inserted;
@@ -149,7 +153,7 @@ fn run_reordered_batches(geometry: &TableGeometry, table_bytes: u64, steps: &[St
     let mut model = Model::default();
     for ((action, keys), results) in steps.iter().zip(&results) {
         for (key, &result) in keys.iter().zip(results) {
-            let count = model.get_count_mut(geometry, geometry.hasher.get_entry(key));
+            let count = model.get_count_mut(geometry, hash_to_entry(geometry, key));
             match action {
                 Action::Insert => {}
                 Action::InsertIfAbsent => assert!(!result || *count == 0),
@@ -247,10 +251,12 @@ fn no_table_size_loses_a_key() {
         let encodings = [(12, 4, false), (9, 4, true), (15, 2, false), (9, 8, false)];
         let mut parameters =
             create_parameters(encodings[bucket_count as usize / 2 % 4], bucket_count, 0);
-        parameters.seed = bucket_count.into();
+        parameters.hash_function = HashFunction::Xxh3 { seed: bucket_count.into() };
         let (mut table, slot_count) =
             (Table::allocate(&parameters, 0).unwrap(), parameters.get_slot_count(0));
-        let entries = (0..slot_count).map(|key| parameters.get_hasher().get_entry(key));
+        let entries = (0..slot_count).map(|key| {
+            parameters.get_entry_space().split_hash(parameters.hash_function.hash_key(&key))
+        });
         let stored: Vec<_> = entries
             .filter(|&entry| {
                 table.as_mut().insert(entry, DuplicateRule::Store) == InsertOutcome::Inserted
@@ -267,7 +273,7 @@ fn no_table_size_loses_a_key() {
 fn a_hash_whose_fingerprint_bits_are_zero_is_stored() {
     for encoding in list_encodings() {
         let mut table = Table::allocate(&create_parameters(encoding, 10, 0), 0).unwrap();
-        for entry in [0, u64::MAX << 32].map(|hash| table.geometry.hasher.split_hash(hash)) {
+        for entry in [0, u64::MAX << 32].map(|hash| table.geometry.entry_space.split_hash(hash)) {
             assert!(!table.as_ref().contains(entry));
             assert_eq!(table.as_mut().insert(entry, DuplicateRule::Store), InsertOutcome::Inserted);
             assert_eq!(table.as_ref().count_copies(entry), 1);

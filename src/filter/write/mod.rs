@@ -1,0 +1,169 @@
+//! The write path: inserting and removing entries, one at a time or in batches.
+//!
+//! This file alone chooses the [`Mode`]. Each mode has its own file, and `policy` handles the
+//! entries for which a mode's fast path finds no slot.
+
+mod options;
+mod repeats;
+
+mod policy;
+
+mod plain;
+
+mod counting;
+mod expiring;
+
+pub use counting::remove_copies;
+pub use expiring::{insert_with_ttl, sweep};
+pub use options::InsertOptions;
+pub use policy::{insert_or_grow, try_insert};
+pub use repeats::{Consolidation, count_surplus, increase_counter, sample_table};
+
+use self::options::BatchState;
+use super::batch::{BatchOperation, Chunk, run_batch};
+use super::context::FilterContext;
+use crate::access::{ExclusiveAccess, WriteAccess};
+use crate::error::InsertError;
+use crate::key::{Entry, KeyBatch};
+
+/// How a filter stores the copies of an entry.
+enum Mode {
+    /// Each copy takes a slot.
+    Plain,
+    /// The first copy takes a slot, and an overflow counter holds the number of the others.
+    Counting,
+    /// An entry takes one slot, whose stamp holds the expiry of its last copy.
+    Expiring,
+}
+
+#[inline(always)]
+fn select_mode(context: &FilterContext, has_counters: bool) -> Mode {
+    if context.parameters.is_expiring() {
+        std::hint::cold_path();
+        Mode::Expiring
+    } else if has_counters {
+        std::hint::cold_path();
+        Mode::Counting
+    } else {
+        Mode::Plain
+    }
+}
+
+/// Returns whether the entry was stored, rather than skipped.
+#[inline(always)]
+pub fn insert(
+    context: &FilterContext,
+    access: &mut impl WriteAccess,
+    entry: Entry,
+    options: InsertOptions,
+) -> Result<bool, InsertError> {
+    match select_mode(context, access.has_counters()) {
+        Mode::Plain => plain::insert(&context.parameters, access, entry, options),
+        Mode::Counting => counting::insert(&context.parameters, access, entry, options),
+        Mode::Expiring => expiring::insert(context, access, entry, options),
+    }
+}
+
+/// Returns the number of stored keys, or the most severe error.
+#[inline]
+#[track_caller]
+pub fn insert_batch(
+    context: &FilterContext,
+    access: &mut impl WriteAccess,
+    keys: &KeyBatch<'_>,
+    options: InsertOptions,
+    results: Option<&mut [bool]>,
+) -> Result<usize, InsertError> {
+    let state = BatchState { options, stored_count: 0, most_severe_error: None };
+    let mut operation = BatchInsert { context, access, state };
+    run_batch(&mut operation, &context.entry_space, keys, results);
+    operation.state.most_severe_error.map_or(Ok(operation.state.stored_count), Err)
+}
+
+struct BatchInsert<'a, W> {
+    context: &'a FilterContext,
+    access: &'a mut W,
+    state: BatchState,
+}
+
+impl<W: WriteAccess> BatchOperation for BatchInsert<'_, W> {
+    #[inline(never)]
+    fn process_blocks(&mut self, chunk: &mut Chunk<'_>) -> usize {
+        let (context, access, state) = (self.context, &mut *self.access, &mut self.state);
+        match select_mode(context, access.has_counters()) {
+            _ if state.has_stopped() => 0,
+            Mode::Plain => plain::insert_chunk(&context.parameters, access, chunk, state),
+            Mode::Counting => counting::insert_chunk(&context.parameters, access, chunk, state),
+            Mode::Expiring => expiring::insert_chunk(context, access, chunk, state),
+        }
+    }
+
+    #[inline(always)]
+    fn process_key(&mut self, entry: Entry) -> bool {
+        !self.state.has_stopped()
+            && self.state.record(insert(self.context, self.access, entry, self.state.options))
+    }
+}
+
+/// Removes one copy of `entry`, and returns whether there was one. It never allocates.
+#[inline(always)]
+pub fn remove(context: &FilterContext, access: &mut impl WriteAccess, entry: Entry) -> bool {
+    // Only the lock guarantees that no counter appears before the slot is freed.
+    let mut writer = access.lock_shared();
+    match select_mode(context, writer.counters.is_allocated()) {
+        Mode::Plain => plain::remove(&mut writer, entry),
+        Mode::Counting => {
+            drop(writer);
+            counting::remove(access, entry)
+        }
+        Mode::Expiring => false,
+    }
+}
+
+/// Returns the number of removed keys.
+#[inline]
+#[track_caller]
+pub fn remove_batch(
+    context: &FilterContext,
+    access: &mut impl WriteAccess,
+    keys: &KeyBatch<'_>,
+    results: Option<&mut [bool]>,
+) -> usize {
+    let mut operation = BatchRemove { context, access, removed_count: 0 };
+    run_batch(&mut operation, &context.entry_space, keys, results);
+    operation.removed_count
+}
+
+struct BatchRemove<'a, W> {
+    context: &'a FilterContext,
+    access: &'a mut W,
+    removed_count: usize,
+}
+
+impl<W: WriteAccess> BatchOperation for BatchRemove<'_, W> {
+    #[inline(never)]
+    fn process_blocks(&mut self, Chunk { keys, results, .. }: &mut Chunk<'_>) -> usize {
+        let mut writer = self.access.lock_shared();
+        let mut keys = keys.slice(0, writer.table.geometry.get_batched_key_count(keys.len()));
+        self.removed_count += match select_mode(self.context, writer.counters.is_allocated()) {
+            Mode::Plain => plain::remove_chunk(&mut writer, &keys, results),
+            Mode::Counting => counting::remove_chunk(&mut writer, &mut keys, results),
+            Mode::Expiring => return 0,
+        };
+        keys.len()
+    }
+
+    #[inline(always)]
+    fn process_key(&mut self, entry: Entry) -> bool {
+        let is_removed = remove(self.context, self.access, entry);
+        self.removed_count += usize::from(is_removed);
+        is_removed
+    }
+}
+
+/// Removes every entry, and resets the time.
+pub fn clear(context: &FilterContext, access: &mut impl ExclusiveAccess) {
+    access.clear();
+    access.set_sweep_tick(0);
+    context.clock.reset();
+}

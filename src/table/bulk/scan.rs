@@ -1,0 +1,149 @@
+//! Reading the entries of many buckets, and finding the surplus copies among them.
+//!
+//! Of the slots that hold one entry, all but one are *surplus*. The exception is the first such
+//! slot in the even virtual bucket or, if that has none, in the odd one.
+
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+
+use crate::arch::Simd;
+use crate::bucket::{Codec, Decoded};
+use crate::geometry::{Candidate, Sample};
+use crate::key::Entry;
+use crate::memory::BucketMemory;
+use crate::table::bucket_pair::read_bucket;
+use crate::table::dispatch::Operation;
+use crate::table::geometry::TableGeometry;
+use crate::table::view::TableRef;
+
+/// The most entries in a chunk. The buffer is on the stack.
+pub const MAX_CHUNK_LEN: usize = 512;
+const MAX_BUCKET_SIZE: usize = 8;
+const NEIGHBORHOOD_BUCKET_COUNT: usize = 24;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Selection {
+    All,
+    Surplus,
+}
+
+/// A concurrent write can make these methods miss an entry, or see one twice.
+impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
+    /// Takes buckets from the front of `buckets` until `buffer` is nearly full, and returns their
+    /// selected entries. `buffer` must have space for one bucket.
+    pub fn collect_entries<'b>(
+        self,
+        selection: Selection,
+        buckets: &mut Range<u32>,
+        buffer: &'b mut [Entry],
+    ) -> &'b [Entry] {
+        let len = match selection {
+            Selection::All => self.run(CollectEntries::<false> { buckets, buffer }),
+            // Only a forged table could have any, and an expiring filter must never get a counter.
+            Selection::Surplus if self.geometry.has_stamps => {
+                buckets.start = buckets.end;
+                0
+            }
+            Selection::Surplus => self.run(CollectEntries::<true> { buckets, buffer }),
+        };
+        &buffer[..len]
+    }
+
+    /// Calls `visit` with chunks of entries, one entry per selected slot, until it fails.
+    pub fn for_each_entry_chunk<E>(
+        self,
+        selection: Selection,
+        mut visit: impl FnMut(&[Entry]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut buckets, mut buffer) =
+            (0..self.geometry.bucket_count, [Entry::default(); MAX_CHUNK_LEN]);
+        while !buckets.is_empty() {
+            visit(self.collect_entries(selection, &mut buckets, &mut buffer))?;
+        }
+        Ok(())
+    }
+
+    /// Counts the surplus slots in `buckets`.
+    pub fn count_surplus(self, mut buckets: Range<u32>) -> u64 {
+        let (mut buffer, mut count) = ([Entry::default(); 4 * MAX_BUCKET_SIZE], 0);
+        while !buckets.is_empty() {
+            count +=
+                self.collect_entries(Selection::Surplus, &mut buckets, &mut buffer).len() as u64;
+        }
+        count
+    }
+
+    /// Samples the first buckets that an eviction search for `entry` visits.
+    pub fn sample_neighborhood(self, entry: Entry) -> Sample {
+        let mut visited = ArrayVec::<u32, NEIGHBORHOOD_BUCKET_COUNT>::new();
+        let enqueue_buckets = |visited: &mut ArrayVec<u32, _>, entry| {
+            for Candidate { bucket_index, .. } in self.geometry.addressing.locate(entry) {
+                if !visited.contains(&bucket_index) {
+                    let _ = visited.try_push(bucket_index);
+                }
+            }
+        };
+        enqueue_buckets(&mut visited, entry);
+        let (mut sample, mut index) = (Sample::default(), 0);
+        while let Some(&bucket_index) = visited.get(index) {
+            let (bucket, mut buffer) =
+                (bucket_index..bucket_index + 1, [Entry::default(); MAX_BUCKET_SIZE]);
+            for &neighbor in self.collect_entries(Selection::All, &mut bucket.clone(), &mut buffer)
+            {
+                enqueue_buckets(&mut visited, neighbor);
+                sample.entry_count += 1;
+            }
+            sample.surplus_count += self.count_surplus(bucket);
+            index += 1;
+        }
+        sample
+    }
+}
+
+struct CollectEntries<'b, const SURPLUS_ONLY: bool> {
+    buckets: &'b mut Range<u32>,
+    buffer: &'b mut [Entry],
+}
+
+impl<'a, M: BucketMemory + ?Sized, const SURPLUS_ONLY: bool> Operation<'a, M>
+    for CollectEntries<'_, SURPLUS_ONLY>
+{
+    type Memory = &'a M;
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<S: Simd, C: Codec>(self, _: S, geometry: &'a TableGeometry, memory: &'a M) -> usize {
+        let (layout, swar, addressing) =
+            (geometry.layout, &geometry.layout.swar, &geometry.addressing);
+        let (mut buckets, mut len) = (self.buckets.clone(), 0);
+        while len + swar.slot_count as usize <= self.buffer.len()
+            && let Some(bucket_index) = buckets.next()
+        {
+            let bucket = read_bucket::<C, M>(layout, memory, bucket_index);
+            if bucket == Decoded::EMPTY {
+                continue;
+            }
+            let mut earlier_tags = Decoded::<C::Word>::EMPTY;
+            for tag in swar.iterate_tags(bucket) {
+                let candidate = Candidate { bucket_index, tag };
+                let entry = addressing.unfold_candidate(candidate);
+                let mut is_selected = addressing.is_valid(entry);
+                if SURPLUS_ONLY {
+                    let alternate = addressing.get_alternate_candidate(candidate);
+                    let alternate_bucket =
+                        read_bucket::<C, M>(layout, memory, alternate.bucket_index);
+                    let is_in_alternate =
+                        swar.match_tag(alternate_bucket, alternate.tag).has_match();
+                    is_selected &= swar.match_tag(earlier_tags, tag).has_match()
+                        | (entry.virtual_bucket % 2 == 1) & is_in_alternate;
+                    earlier_tags = swar.push_tag(earlier_tags, tag);
+                }
+                self.buffer[len] = entry;
+                len += usize::from(is_selected);
+            }
+        }
+        *self.buckets = buckets;
+        len
+    }
+}

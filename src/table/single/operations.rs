@@ -1,0 +1,148 @@
+//! The operations on one entry.
+
+use super::eviction::insert_with_bounded_search;
+use crate::arch::Simd;
+use crate::bucket::Codec;
+use crate::key::Entry;
+use crate::memory::BucketMemory;
+use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome};
+use crate::table::dispatch::Operation;
+use crate::table::geometry::TableGeometry;
+use crate::table::view::{TableMut, TableRef};
+
+/// These methods are not for an expiring table, which has `find_stamp` instead.
+impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
+    #[inline(always)]
+    pub fn contains(self, entry: Entry) -> bool {
+        self.run(Contains(entry))
+    }
+
+    /// Returns the number of slots that hold `entry`.
+    #[inline(never)]
+    pub fn count_copies(self, entry: Entry) -> u32 {
+        self.run(CountCopies(entry))
+    }
+
+    /// Whether every slot of both buckets of `entry` holds a copy of it.
+    pub fn fills_its_buckets(self, entry: Entry) -> bool {
+        let [first, second] = self.geometry.addressing.locate(entry);
+        let bucket_count = if first.bucket_index == second.bucket_index { 1 } else { 2 };
+        self.count_copies(entry) == bucket_count * self.geometry.layout.swar.slot_count
+    }
+}
+
+impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
+    /// Returns the stamp with which the table holds `entry`, whether or not it has expired.
+    #[inline(always)]
+    pub fn find_stamp(self, entry: Entry) -> Option<u32> {
+        self.run(FindStamp(entry))
+    }
+}
+
+impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
+    /// Inserts `entry` if one of its buckets has an empty slot, or a bounded search frees one.
+    #[inline(always)]
+    pub fn insert(&mut self, entry: Entry, rule: DuplicateRule) -> InsertOutcome {
+        debug_assert_eq!(rule.has_stamps(), self.geometry.has_stamps);
+        match rule {
+            DuplicateRule::Store => self.run(Insert(entry, || DuplicateRule::Store)),
+            DuplicateRule::Skip => self.run(Insert(entry, || DuplicateRule::Skip)),
+            DuplicateRule::Expiring { first_stamp, extends } => {
+                self.run(Insert(entry, move || DuplicateRule::Expiring { first_stamp, extends }))
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, entry: Entry) -> bool {
+        self.run(Remove(entry))
+    }
+}
+
+struct Contains(Entry);
+
+impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for Contains {
+    type Memory = &'a M;
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<S: Simd, C: Codec>(self, _: S, geometry: &'a TableGeometry, memory: &'a M) -> bool {
+        // The retry loop is left to `count_copies`, so that this function saves no registers for it.
+        BucketPair::locate::<M>(geometry, self.0, false)
+            .try_contains::<C, M>(geometry.layout, memory)
+            .unwrap_or_else(|| TableRef { geometry, memory }.count_copies(self.0) > 0)
+    }
+}
+
+struct CountCopies(Entry);
+
+impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for CountCopies {
+    type Memory = &'a M;
+    type Output = u32;
+
+    #[inline(always)]
+    fn run<S: Simd, C: Codec>(self, _: S, geometry: &'a TableGeometry, memory: &'a M) -> u32 {
+        BucketPair::locate::<M>(geometry, self.0, false)
+            .count_copies::<C, M>(geometry.layout, memory)
+    }
+}
+
+struct FindStamp(Entry);
+
+impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for FindStamp {
+    type Memory = &'a M;
+    type Output = Option<u32>;
+
+    #[inline(always)]
+    fn run<S: Simd, C: Codec>(
+        self,
+        _: S,
+        geometry: &'a TableGeometry,
+        memory: &'a M,
+    ) -> Option<u32> {
+        BucketPair::locate::<M>(geometry, self.0, true).find_stamp::<C, M>(geometry.layout, memory)
+    }
+}
+
+/// The rule is a closure, so that each kind of rule gets its own code.
+struct Insert<R>(Entry, R);
+
+impl<'a, M: BucketMemory + ?Sized, R: Fn() -> DuplicateRule> Operation<'a, M> for Insert<R> {
+    type Memory = M::Mut<'a>;
+    type Output = InsertOutcome;
+
+    #[inline(always)]
+    fn run<S: Simd, C: Codec>(
+        self,
+        _: S,
+        geometry: &'a TableGeometry,
+        mut memory: M::Mut<'a>,
+    ) -> InsertOutcome {
+        let (buckets, rule) =
+            (BucketPair::locate::<M>(geometry, self.0, self.1().has_stamps()), self.1());
+        match buckets.insert_without_eviction::<C, M>(geometry.layout, &mut memory, rule) {
+            InsertOutcome::NoEmptySlot => {
+                insert_with_bounded_search::<M>(geometry, memory, self.0, rule)
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+struct Remove(Entry);
+
+impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for Remove {
+    type Memory = M::Mut<'a>;
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<S: Simd, C: Codec>(
+        self,
+        _: S,
+        geometry: &'a TableGeometry,
+        mut memory: M::Mut<'a>,
+    ) -> bool {
+        BucketPair::locate::<M>(geometry, self.0, false)
+            .remove::<C, M>(geometry.layout, &mut memory)
+    }
+}

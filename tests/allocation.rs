@@ -99,6 +99,35 @@ fn each_constructor_reports_each_failed_allocation() {
 }
 
 #[test]
+fn a_failed_conversion_returns_the_unchanged_filter() {
+    macro_rules! convert {
+        ($filter:expr, $method:ident) => {{
+            let (mut filter, mut allocation_limit) = ($filter, 0);
+            let expected_bytes = filter.to_bytes().unwrap();
+            loop {
+                REMAINING_ALLOCATIONS.set(allocation_limit);
+                let result = filter.$method();
+                REMAINING_ALLOCATIONS.set(usize::MAX);
+                match result {
+                    Ok(converted) => {
+                        assert!(allocation_limit > 0);
+                        assert!(converted.to_bytes().unwrap() == expected_bytes);
+                        break converted;
+                    }
+                    Err(failure) => {
+                        assert!(matches!(failure.error, Error::OutOfMemory { .. }));
+                        assert!(failure.filter.to_bytes().unwrap() == expected_bytes);
+                        (filter, allocation_limit) = (failure.filter, allocation_limit + 1);
+                    }
+                }
+            }
+        }};
+    }
+    let shared = convert!(create_counting_filter(), try_into_sync);
+    assert_eq!(convert!(shared, try_into_unshared).count(0), 11);
+}
+
+#[test]
 fn a_partitioned_build_reports_each_failed_allocation() {
     // Few distinct keys keep each attempt short, and make the builder compact its segments.
     let keys: Vec<u64> = (0..1_100_000).map(|index| index % 500).collect();

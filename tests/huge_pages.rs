@@ -49,4 +49,10 @@ fn a_table_gets_huge_pages_only_when_it_is_dense() {
         check_filter!(Filter::with_options(&options).unwrap(), keys_per_call);
         check_filter!(Filter::with_options(&options).unwrap().into_sync().unwrap(), keys_per_call);
     }
+
+    cuckoo::set_huge_pages_enabled(false);
+    let mut filter = Filter::with_options(&options).unwrap();
+    filter.add_many(&keys, None).unwrap();
+    let copy = filter.clone();
+    assert_eq!((count_advised_mappings(), copy.len()), (0, 20_000));
 }

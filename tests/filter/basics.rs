@@ -149,6 +149,15 @@ fn clearing_keeps_the_size_and_the_user_data() {
     }
 }
 
+#[test]
+fn debug_output_omits_the_seed() {
+    let options = Options { seed: 987_654_321.try_into().ok(), ..create_options(10) };
+    let filter = Filter::with_options(&options).unwrap();
+    let builder = cuckoo::Builder::new(&options).unwrap();
+    let text = format!("{options:?} {:?} {filter:?} {builder:?}", filter.stats());
+    assert!(text.contains("capacity: 10") && !text.contains("987654321"), "{text}");
+}
+
 /// A change to the insertion algorithm may change these checksums. A change of platform must not.
 #[test]
 fn serialized_bytes_are_platform_independent() {

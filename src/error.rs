@@ -54,16 +54,23 @@ pub enum Error {
     #[error(transparent)]
     Corrupt(#[from] Corruption),
     /// The input has a format version that this release does not support.
-    #[error("format version {0} is not supported: this release reads versions 1 and 2")]
+    #[error("format version {0} is not supported: this release reads versions 1 to 3")]
     UnsupportedVersion(u32),
+    /// The input needs a feature of a later release. The value is the bit index of its flag.
+    #[error(
+        "the filter needs a later release: this one does not support its required flag {flag:#x} (bit {0})",
+        flag = 1u64 << (.0 % 64)
+    )]
+    UnsupportedFlag(u32),
     /// Two filters map keys to different entries, so they cannot be merged.
     #[error(fmt = format_incompatibility)]
     Incompatible {
         /// The first setting that differs.
         field: &'static str,
-        /// Its value in the target filter. For the seed it is 0, because errors end up in logs.
+        /// Its value in the target filter. For the seed and the hash key it is 0, because errors
+        /// are logged.
         target: u64,
-        /// Its value in the source filter, or 0 for the seed.
+        /// Its value in the source filter, or 0 for the seed and the hash key.
         other: u64,
     },
     /// The call needs a filter whose keys expire.
@@ -76,6 +83,22 @@ pub enum Error {
     NotRemovable {
         /// The filter's TTL.
         ttl_ms: u64,
+    },
+    /// Add-if-absent or a union has been used, so two keys can share one copy of an entry.
+    #[error(
+        "keys cannot be removed after add-if-absent or a union, because a removal could also \
+         delete a different key: rebuild the filter from its keys, or allow unsafe removal"
+    )]
+    UnsafeRemoval,
+    /// Keys were added before a manual clock was set, and the new time would expire all of them.
+    #[error(
+        "keys were added while the manual clock was unset, at time 0, so they would all expire \
+         at time_ms {time_ms}: create the filter with a starting time_ms, or set its time before \
+         the first add"
+    )]
+    UnsetClock {
+        /// The new time in Unix milliseconds.
+        time_ms: u64,
     },
     /// The time of a filter that uses the system clock cannot be set.
     #[error(
@@ -120,7 +143,7 @@ fn format_incompatibility(
 ) -> fmt::Result {
     write!(formatter, "the filters differ in {field}: ")?;
     match field {
-        "seed" => formatter.write_str("create both with the same seed"),
+        "seed" | "hash_key" => write!(formatter, "create both with the same {field}"),
         _ => write!(formatter, "{target} in the target, {source} in the source"),
     }
 }
@@ -221,6 +244,12 @@ pub enum InvalidOption {
     LoadFactor { load: f64, limit: f64 },
     #[error("ttl is 0, but must be positive: leave it unset for keys that never expire")]
     ZeroTtl,
+    #[error("time_ms {0} is set, but only a manual clock has a starting time")]
+    TimeWithoutManualClock(u64),
+    #[error("time_ms {0} exceeds 2^63 - 1")]
+    TimeTooLate(u64),
+    #[error("hash_key is all zeros: use 16 random bytes, or leave it unset")]
+    ZeroHashKey,
     #[error("the key's ttl_ms {ttl_ms} is not between 1 and the filter's ttl_ms {limit}")]
     KeyTtl { ttl_ms: u64, limit: u64 },
     #[error(

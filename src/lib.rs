@@ -27,6 +27,8 @@ mod redaction;
 
 mod options;
 
+mod usage;
+
 mod alloc;
 
 mod partitions;
@@ -79,3 +81,4 @@ pub use io::Verify;
 pub use key::{Key, PackedKeys};
 pub use options::{Clock, Options};
 pub use sys::set_huge_pages_enabled;
+pub use usage::{KeyFormat, Normalization};

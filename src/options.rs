@@ -46,6 +46,16 @@ pub struct Options {
     pub ttl: Option<Duration>,
     /// The source of time for a filter with a TTL.
     pub clock: Clock,
+    /// The starting time of a [`Clock::Manual`], in Unix milliseconds. The default is 0.
+    pub time_ms: u64,
+    /// Whether to hash keys with SipHash-1-3 under a secret key, for keys that attackers choose.
+    /// The seed is then unused.
+    pub keyed_hash: bool,
+    /// The key of that hash, which implies `keyed_hash`. Filters that will be merged need the same
+    /// one. The default is random.
+    pub hash_key: Option<[u8; 16]>,
+    /// Whether to permit removals after add-if-absent or a union, although they can lose other keys.
+    pub allow_unsafe_removal: bool,
     /// The most threads that a [`Builder`](crate::Builder) or
     /// [`Filter::from_keys`](crate::Filter::from_keys) uses, including the calling one. It does not
     /// change the result. The default is 1.
@@ -57,14 +67,15 @@ pub struct Options {
 
 implement_redacted_debug!(
     Options { capacity, max_capacity, false_positive_rate, fingerprint_bits, bucket_size,
-        load_factor, semi_sorted, ttl, clock, thread_count }
-    omitting { seed, later_fields }
+        load_factor, semi_sorted, ttl, clock, time_ms, keyed_hash, allow_unsafe_removal,
+        thread_count }
+    omitting { seed, hash_key, later_fields }
 );
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct LaterFields;
 
-/// The source of an expiring filter's time. It is not saved.
+/// The source of an expiring filter's time. It is saved with the filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Clock {
     /// The system's wall clock. While that steps backwards, the filter's time stands still.

@@ -4,6 +4,7 @@ use super::last_error::report_invalid_argument;
 use super::pointers::{ValidatedKey, read_struct, slice_from_raw, validate_keys};
 use super::types::*;
 use crate::key::{HashFunction, KeyBatch, Keys, PackedKeys};
+use crate::usage::KeyFormat;
 
 pub enum ValidatedKeys<'a> {
     Structs(&'a [ValidatedKey]),
@@ -18,6 +19,15 @@ impl Keys for ValidatedKeys<'_> {
             Self::Structs(keys) => keys.as_batch(function),
             Self::Integers(keys) => keys.as_batch(function),
             Self::Packed(keys) => keys.as_batch(function),
+        }
+    }
+
+    #[inline(always)]
+    fn get_format(&self) -> KeyFormat {
+        match self {
+            Self::Structs(keys) => keys.get_format(),
+            Self::Integers(keys) => keys.get_format(),
+            Self::Packed(keys) => keys.get_format(),
         }
     }
 }

@@ -62,7 +62,7 @@ pub unsafe extern "C" fn cuckoo_contains_many(
 /// tries every key. Unless `removed` is NULL, it sets `removed[i]` to whether key i was present.
 ///
 /// Returns CUCKOO_OK if every key was present, or else CUCKOO_NOT_FOUND. CUCKOO_READ_ONLY,
-/// CUCKOO_INVALID_ARGUMENT and CUCKOO_INCOMPATIBLE (`f` has a ttl_ms) mean that no key was removed.
+/// CUCKOO_INVALID_ARGUMENT and CUCKOO_INCOMPATIBLE (see cuckoo_remove) mean that no key was removed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuckoo_remove_many(
     f: *mut cuckoo_filter,

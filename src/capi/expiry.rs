@@ -51,7 +51,8 @@ pub unsafe extern "C" fn cuckoo_add_if_absent_with_ttl(
 /// works on a mapped or viewed filter.
 ///
 /// Returns CUCKOO_OK, CUCKOO_INVALID_ARGUMENT, or CUCKOO_INCOMPATIBLE unless `f` has both a ttl_ms
-/// and CUCKOO_MANUAL_CLOCK.
+/// and CUCKOO_MANUAL_CLOCK. It also returns CUCKOO_INCOMPATIBLE, and changes nothing, if keys were
+/// added at time 0 and `unix_ms` is over ten years later, because they would all expire.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuckoo_set_time(f: *mut cuckoo_filter, unix_ms: u64) -> cuckoo_status {
     // SAFETY: the caller's handle.

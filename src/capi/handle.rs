@@ -5,8 +5,10 @@ use std::ptr;
 use super::boundary::{catch_status, install_panic_hook};
 use super::last_error::{report_invalid_argument, set_last_error};
 use super::types::cuckoo_status::{self, CUCKOO_READ_ONLY};
-use super::types::{CUCKOO_MANUAL_CLOCK, CUCKOO_THREAD_SAFE};
-use crate::{Clock, Error, Filter, FilterView, SyncFilter, alloc};
+use super::types::{
+    CUCKOO_ALLOW_UNSAFE_REMOVAL, CUCKOO_MANUAL_CLOCK, CUCKOO_SYSTEM_CLOCK, CUCKOO_THREAD_SAFE,
+};
+use crate::{Clock, Error, Filter, FilterView, Storage, SyncFilter, alloc};
 
 /// An opaque filter handle. Release it with cuckoo_free.
 pub struct cuckoo_filter(Handle);
@@ -45,13 +47,29 @@ macro_rules! with_filter_mut {
 }
 pub(super) use {with_filter, with_filter_mut};
 
+/// The flags of every call that clones or opens a filter.
+pub const OPEN_FLAGS: u64 =
+    CUCKOO_THREAD_SAFE | CUCKOO_MANUAL_CLOCK | CUCKOO_SYSTEM_CLOCK | CUCKOO_ALLOW_UNSAFE_REMOVAL;
+
 impl Handle {
     pub fn from_filter(filter: Filter, flags: u64) -> Result<Self, cuckoo_status> {
-        let filter = filter.with_clock(convert_clock_flag(flags));
+        let filter = apply_flags(filter, flags);
         Ok(match flags & CUCKOO_THREAD_SAFE {
             0 => Self::Owned(filter),
             _ => Self::Shared(filter.into_sync()?),
         })
+    }
+}
+
+/// Overrides the saved or inherited settings that `flags` names.
+pub fn apply_flags<S: Storage>(filter: Filter<S>, flags: u64) -> Filter<S> {
+    if flags & CUCKOO_ALLOW_UNSAFE_REMOVAL != 0 {
+        filter.set_allow_unsafe_removal(true);
+    }
+    match flags & (CUCKOO_MANUAL_CLOCK | CUCKOO_SYSTEM_CLOCK) {
+        CUCKOO_MANUAL_CLOCK => filter.with_clock(Clock::Manual),
+        CUCKOO_SYSTEM_CLOCK => filter.with_clock(Clock::System),
+        _ => filter,
     }
 }
 
@@ -109,14 +127,14 @@ pub unsafe fn create_handle(
     status
 }
 
-/// Like [`create_handle`], for a call whose flags are `CUCKOO_THREAD_SAFE` and `CUCKOO_MANUAL_CLOCK`.
+/// Like [`create_handle`], for a call whose flags are [`OPEN_FLAGS`].
 pub unsafe fn create_writable_handle(
     flags: u64,
     out: *mut *mut cuckoo_filter,
     create: impl FnOnce() -> Result<Filter, cuckoo_status>,
 ) -> cuckoo_status {
     let create = || {
-        check_flags(flags, CUCKOO_THREAD_SAFE | CUCKOO_MANUAL_CLOCK)?;
+        check_flags(flags, OPEN_FLAGS)?;
         Handle::from_filter(create()?, flags)
     };
     // SAFETY: the same as for `create_handle`.
@@ -131,14 +149,14 @@ pub unsafe fn destroy_handle(pointer: *mut cuckoo_filter) {
 }
 
 pub fn check_flags(flags: u64, allowed_flags: u64) -> Result<(), cuckoo_status> {
+    const CLOCK_FLAGS: u64 = CUCKOO_MANUAL_CLOCK | CUCKOO_SYSTEM_CLOCK;
     match flags & !allowed_flags {
+        0 if flags & CLOCK_FLAGS == CLOCK_FLAGS => Err(report_invalid_argument(
+            "CUCKOO_MANUAL_CLOCK and CUCKOO_SYSTEM_CLOCK are both set: choose one",
+        )),
         0 => Ok(()),
         invalid => Err(report_invalid_argument(format_args!(
             "flags {invalid} ({invalid:#x}) are unknown, or not valid for this call"
         ))),
     }
-}
-
-pub fn convert_clock_flag(flags: u64) -> Clock {
-    if flags & CUCKOO_MANUAL_CLOCK == 0 { Clock::System } else { Clock::Manual }
 }

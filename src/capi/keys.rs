@@ -28,8 +28,8 @@ pub unsafe extern "C" fn cuckoo_add(
 }
 
 /// Stores the `len` bytes at `key` in `f`, unless the key appears to be present. If several threads
-/// add the same key, exactly one gets CUCKOO_OK. After it has skipped a key, remove nothing from
-/// `f`: see "Removing safely" above.
+/// add the same key, exactly one gets CUCKOO_OK. Afterwards `f` refuses removals:
+/// see "Removing safely" above.
 ///
 /// Returns CUCKOO_OK, CUCKOO_ALREADY_PRESENT, CUCKOO_FULL, CUCKOO_OUT_OF_MEMORY, CUCKOO_READ_ONLY
 /// or CUCKOO_INVALID_ARGUMENT.
@@ -76,7 +76,7 @@ pub unsafe extern "C" fn cuckoo_count(
 /// see "Removing safely" above.
 ///
 /// Returns CUCKOO_OK, CUCKOO_NOT_FOUND, CUCKOO_READ_ONLY, CUCKOO_INVALID_ARGUMENT, or
-/// CUCKOO_INCOMPATIBLE if `f` has a ttl_ms.
+/// CUCKOO_INCOMPATIBLE if `f` has a ttl_ms or the removal would be unsafe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuckoo_remove(
     f: *mut cuckoo_filter,
@@ -166,12 +166,7 @@ unsafe fn remove(f: *mut cuckoo_filter, key: Result<impl Key, cuckoo_status>) ->
     into_status(catch_panic(Err(CUCKOO_INTERNAL_ERROR), move || unsafe {
         let key = key?;
         inline_if_unshared!(f, key, {
-            with_filter_mut!(get_handle_mut(f)?, |f| {
-                // This is `try_remove`, with the error kept out of the common path.
-                f.remove(key).ok_or_else(|| {
-                    f.context.require_removable().map_or_else(Into::into, |()| CUCKOO_NOT_FOUND)
-                })
-            })
+            with_filter_mut!(get_handle_mut(f)?, |f| f.try_remove(key))?.ok_or(CUCKOO_NOT_FOUND)
         })
     }))
 }

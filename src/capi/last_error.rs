@@ -61,6 +61,8 @@ impl From<InsertError> for cuckoo_status {
 }
 
 impl From<Error> for cuckoo_status {
+    #[cold]
+    #[inline(never)]
     fn from(error: Error) -> Self {
         report_error(&error, "")
     }
@@ -95,10 +97,12 @@ fn report_error(error: &Error, prefix: impl Display) -> cuckoo_status {
             return report_io_error(error, None, prefix);
         }
         Error::Corrupt(_) => CUCKOO_CORRUPT,
-        Error::UnsupportedVersion(_) => CUCKOO_UNSUPPORTED_VERSION,
+        Error::UnsupportedVersion(_) | Error::UnsupportedFlag(_) => CUCKOO_UNSUPPORTED_VERSION,
         Error::Incompatible { .. }
         | Error::NotExpiring
         | Error::NotRemovable { .. }
+        | Error::UnsafeRemoval
+        | Error::UnsetClock { .. }
         | Error::SystemClock
         | Error::SourceTimeAhead { .. } => CUCKOO_INCOMPATIBLE,
         Error::BufferTooSmall { .. } => CUCKOO_BUFFER_TOO_SMALL,

@@ -6,12 +6,13 @@ use std::time::Duration;
 use super::batch_keys::{BatchKeys, ValidatedKeys};
 use super::boundary::{catch_panic, catch_status};
 use super::handle::{
-    Handle, check_flags, convert_clock_flag, create_handle, create_writable_handle, cuckoo_filter,
-    destroy_handle, get_handle_mut, get_handle_or_set_error, with_filter, with_filter_mut,
+    Handle, check_flags, create_handle, create_writable_handle, cuckoo_filter, destroy_handle,
+    get_handle_mut, get_handle_or_set_error, with_filter, with_filter_mut,
 };
+use super::last_error::report_invalid_argument;
 use super::pointers::read_struct;
 use super::types::*;
-use crate::{Filter, Options};
+use crate::{Clock, Filter, Options};
 
 /// Creates a filter that accepts `capacity` distinct keys, and stores its handle in `*out`. The filter
 /// answers "maybe" for at most the fraction `false_positive_rate` of absent keys. A rate of 0 selects
@@ -34,7 +35,7 @@ pub unsafe extern "C" fn cuckoo_new(
 /// Creates an empty filter as `options` describes, and stores its handle in `*out`.
 ///
 /// Returns CUCKOO_OK, CUCKOO_INVALID_ARGUMENT, CUCKOO_OUT_OF_MEMORY, or CUCKOO_IO_ERROR if the
-/// system cannot supply a random seed.
+/// system cannot supply a random seed or hash key.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuckoo_new_with_options(
     options: *const cuckoo_options,
@@ -81,8 +82,9 @@ pub unsafe extern "C" fn cuckoo_from_batch(
     unsafe { create_from_keys(options, BatchKeys::from_descriptor(batch), out) }
 }
 
-/// Creates a writable copy of `f` with the same seed, keys and user data, and stores its handle in
-/// `*out`. `flags` can have CUCKOO_THREAD_SAFE and CUCKOO_MANUAL_CLOCK, neither of which is inherited.
+/// Creates a writable copy of `f` with the same settings, keys, user data, clock and time, and stores
+/// its handle in `*out`. `flags` can have CUCKOO_THREAD_SAFE, which is not inherited,
+/// CUCKOO_ALLOW_UNSAFE_REMOVAL, and either CUCKOO_MANUAL_CLOCK or CUCKOO_SYSTEM_CLOCK.
 ///
 /// Returns CUCKOO_OK, CUCKOO_INVALID_ARGUMENT, CUCKOO_OUT_OF_MEMORY, or CUCKOO_CORRUPT if `f` is
 /// mapped or viewed and its bytes are damaged.
@@ -100,8 +102,8 @@ pub unsafe extern "C" fn cuckoo_clone(
     }
 }
 
-/// Creates an empty filter that can be merged with `f`, and stores its handle in `*out`. `flags` is
-/// as for cuckoo_clone.
+/// Creates an empty filter that can be merged with `f`, and stores its handle in `*out`. It has
+/// the clock and the time of `f`. `flags` is as for cuckoo_clone.
 ///
 /// Returns CUCKOO_OK, CUCKOO_INVALID_ARGUMENT or CUCKOO_OUT_OF_MEMORY.
 #[unsafe(no_mangle)]
@@ -118,8 +120,8 @@ pub unsafe extern "C" fn cuckoo_new_like(
     }
 }
 
-/// Removes every key from `f`. The table keeps its size, and the user data keeps its value. The
-/// time of an expiring filter starts again from 0, or from the system clock.
+/// Removes every key from `f`. The table keeps its size, and the user data keeps its value. A
+/// manual clock returns to its starting time, the key format is forgotten, and removal is safe again.
 ///
 /// Returns CUCKOO_OK, CUCKOO_READ_ONLY or CUCKOO_INVALID_ARGUMENT.
 #[unsafe(no_mangle)]
@@ -160,7 +162,12 @@ fn convert_options(options: &cuckoo_options) -> Result<Options, cuckoo_status> {
     fn filter_nonzero<T: Default + PartialEq>(value: T) -> Option<T> {
         (value != T::default()).then_some(value)
     }
-    check_flags(options.flags, CUCKOO_SEMI_SORTED | CUCKOO_THREAD_SAFE | CUCKOO_MANUAL_CLOCK)?;
+    let open_flags = CUCKOO_THREAD_SAFE | CUCKOO_MANUAL_CLOCK | CUCKOO_ALLOW_UNSAFE_REMOVAL;
+    check_flags(options.flags, CUCKOO_SEMI_SORTED | CUCKOO_KEYED_HASH | open_flags)?;
+    let has_flag = |flag: u64| options.flags & flag != 0;
+    if options.hash_key != [0; 16] && !has_flag(CUCKOO_KEYED_HASH) {
+        return Err(report_invalid_argument("hash_key is set, but flags lacks CUCKOO_KEYED_HASH"));
+    }
     Ok(Options {
         capacity: options.capacity,
         max_capacity: filter_nonzero(options.max_capacity),
@@ -169,9 +176,12 @@ fn convert_options(options: &cuckoo_options) -> Result<Options, cuckoo_status> {
         bucket_size: filter_nonzero(options.bucket_size),
         load_factor: filter_nonzero(options.load_factor),
         seed: options.seed.try_into().ok(),
-        semi_sorted: options.flags & CUCKOO_SEMI_SORTED != 0,
+        semi_sorted: has_flag(CUCKOO_SEMI_SORTED),
         ttl: filter_nonzero(options.ttl_ms).map(Duration::from_millis),
-        clock: convert_clock_flag(options.flags),
+        clock: if has_flag(CUCKOO_MANUAL_CLOCK) { Clock::Manual } else { Clock::System },
+        time_ms: options.time_ms,
+        keyed_hash: has_flag(CUCKOO_KEYED_HASH),
+        hash_key: filter_nonzero(options.hash_key),
         thread_count: NonZeroUsize::new(options.thread_count.try_into().unwrap_or(usize::MAX)),
         ..Options::default()
     })

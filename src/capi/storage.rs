@@ -4,8 +4,8 @@ use std::ffi::{c_char, c_void};
 
 use super::boundary::{catch_panic, catch_status};
 use super::handle::{
-    Handle, check_flags, convert_clock_flag, create_handle, create_writable_handle, cuckoo_filter,
-    get_handle, get_handle_or_set_error, with_filter,
+    Handle, OPEN_FLAGS, apply_flags, check_flags, create_handle, create_writable_handle,
+    cuckoo_filter, get_handle, get_handle_or_set_error, with_filter,
 };
 use super::last_error::{report_invalid_argument, report_path_error, report_stream_error};
 use super::pointers::{path_from_raw, report_invalid_slice, slice_from_raw, write_out_parameter};
@@ -154,7 +154,7 @@ pub unsafe extern "C" fn cuckoo_load(
 
 /// Opens the regular file at `path` read-only and without a copy, so that processes share its
 /// memory, and stores the handle in `*out`. `flags` can have CUCKOO_SKIP_VERIFY and
-/// CUCKOO_MANUAL_CLOCK.
+/// the flags of cuckoo_clone.
 ///
 /// Until cuckoo_free, nothing may write to the file or truncate it, as `cp` onto it does. Lookups
 /// could then be wrong, or raise SIGBUS. cuckoo_save, renaming over it and deleting it are safe.
@@ -171,7 +171,7 @@ pub unsafe extern "C" fn cuckoo_map(
         create_handle(out, || {
             let path = path_from_raw(path)?;
             FilterView::map(path, convert_verify_flags(flags)?)
-                .map(|filter| Handle::Stored(filter.with_clock(convert_clock_flag(flags))))
+                .map(|filter| Handle::Stored(apply_flags(filter, flags)))
                 .map_err(|error| report_path_error(path, &error))
         })
     }
@@ -179,7 +179,7 @@ pub unsafe extern "C" fn cuckoo_map(
 
 /// Opens the filter at the start of the `len` bytes at `buf` read-only and without a copy, and
 /// stores its handle in `*out`. The buffer may have any alignment, and must not change until
-/// cuckoo_free. `flags` can have CUCKOO_SKIP_VERIFY and CUCKOO_MANUAL_CLOCK.
+/// cuckoo_free. `flags` can have CUCKOO_SKIP_VERIFY and the flags of cuckoo_clone.
 ///
 /// Returns the statuses of cuckoo_deserialize.
 #[unsafe(no_mangle)]
@@ -194,12 +194,12 @@ pub unsafe extern "C" fn cuckoo_view(
         create_handle(out, || {
             let buffer = slice_from_raw(buf.cast(), len, "buf")?;
             let filter = FilterView::view(buffer, convert_verify_flags(flags)?)?;
-            Ok(Handle::Stored(filter.with_clock(convert_clock_flag(flags))))
+            Ok(Handle::Stored(apply_flags(filter, flags)))
         })
     }
 }
 
 fn convert_verify_flags(flags: u64) -> Result<Verify, cuckoo_status> {
-    check_flags(flags, CUCKOO_SKIP_VERIFY | CUCKOO_THREAD_SAFE | CUCKOO_MANUAL_CLOCK)?;
+    check_flags(flags, CUCKOO_SKIP_VERIFY | OPEN_FLAGS)?;
     Ok(if flags & CUCKOO_SKIP_VERIFY == 0 { Verify::All } else { Verify::HeaderOnly })
 }

@@ -61,7 +61,7 @@ fn a_buffer_accepts_no_more_than_its_size() {
 #[test]
 fn memory_bytes_includes_the_handle_and_the_table() {
     let filter = crate::Filter::new(1000, 0.01).unwrap();
-    let expected = size_of::<cuckoo_filter>() + filter.serialized_size() - 128;
+    let expected = size_of::<cuckoo_filter>() + filter.serialized_size() - 256;
     let stats = whole_filter::collect_stats(&handle::Handle::Owned(filter));
     assert_eq!(stats.memory_bytes, expected as u64);
 }

@@ -13,16 +13,39 @@ pub const CUCKOO_SKIP_VERIFY: u64 = 4;
 /// This flag appears only in cuckoo_stats. It means that the filter is mapped or viewed.
 pub const CUCKOO_IS_READ_ONLY: u64 = 8;
 /// With this flag for creating, cloning or opening an expiring filter, only cuckoo_set_time and
-/// merges advance its time. A new filter starts at time 0, and an opened one at its saved time. It is
-/// not saved, and has no effect on a filter without ttl_ms.
+/// merges advance its time. A new filter starts at the time_ms of its options, and an opened one at
+/// its saved time. It is saved and inherited, and has no effect on a filter without ttl_ms.
 pub const CUCKOO_MANUAL_CLOCK: u64 = 16;
 /// This flag for cuckoo_merge_many keeps each key's largest count instead of the sum. Two colliding
-/// keys from different filters are then stored once, so remove nothing afterwards: see "Removing
-/// safely" above.
+/// keys from different filters are then stored once, so the filter refuses removals afterwards: see
+/// "Removing safely" above.
 pub const CUCKOO_MERGE_UNION: u64 = 32;
 
 /// This flag for cuckoo_add_batch skips keys that appear to be present, as cuckoo_add_if_absent does.
 pub const CUCKOO_IF_ABSENT: u64 = 64;
+/// This creation flag hashes keys with SipHash-1-3 under the secret hash_key of the options, for keys
+/// that attackers choose. The seed is then unused. It is saved, and so is the key.
+pub const CUCKOO_KEYED_HASH: u64 = 128;
+/// This flag for creating, cloning or opening permits removals after an add-if-absent or a union,
+/// although they can lose other keys. It is saved and inherited.
+pub const CUCKOO_ALLOW_UNSAFE_REMOVAL: u64 = 256;
+/// This flag appears only in cuckoo_stats. It means that an add-if-absent or a union has been used on
+/// the filter, or on one that was merged into it, since it was last cleared.
+pub const CUCKOO_IS_REMOVAL_UNSAFE: u64 = 512;
+/// This flag for cloning or opening selects the system clock instead of a saved manual clock.
+pub const CUCKOO_SYSTEM_CLOCK: u64 = 2048;
+
+/// In this key format, no key has been added, or the filter was saved in format version 1 or 2.
+pub const CUCKOO_KEY_FORMAT_UNKNOWN: u64 = 0;
+/// In this key format, keys are strings or other bytes.
+pub const CUCKOO_KEY_FORMAT_BYTES: u64 = 1;
+/// In this key format, keys are integers. The _u64 functions record it, and so does a batch with a
+/// key_width of 8.
+pub const CUCKOO_KEY_FORMAT_INTEGER: u64 = 2;
+/// In this key format, keys are bytes that were decoded from hexadecimal text.
+pub const CUCKOO_KEY_FORMAT_HEX: u64 = 3;
+/// In this key format, keys consist of several parts.
+pub const CUCKOO_KEY_FORMAT_COMPOSITE: u64 = 4;
 
 /// In this layout of a cuckoo_batch, data is an array of key_count cuckoo_key structs.
 pub const CUCKOO_LAYOUT_KEYS: usize = 0;
@@ -57,9 +80,10 @@ pub enum cuckoo_status {
     CUCKOO_IO_ERROR = 7,
     /// The input is not a complete, unaltered filter.
     CUCKOO_CORRUPT = 8,
-    /// The input has a format version that this release does not support.
+    /// The input has a format version or a required flag that this release does not support.
     CUCKOO_UNSUPPORTED_VERSION = 9,
-    /// Two filters cannot be merged, or the call does not apply to the filter's TTL or clock.
+    /// Two filters cannot be merged, or the call does not apply to the filter's TTL or clock, or a
+    /// removal would be unsafe.
     CUCKOO_INCOMPATIBLE = 10,
     /// The filter is mapped or viewed. cuckoo_clone makes a writable copy.
     CUCKOO_READ_ONLY = 11,
@@ -118,14 +142,15 @@ pub struct cuckoo_options {
     /// The default is 0.01 less, or lower still where that makes the filter smaller.
     pub load_factor: f64,
     /// The seed of the hash. Filters that will be merged need the same one. The default is random,
-    /// which makes targeted keys harder to find, but the hash is not cryptographic.
+    /// but this hash is not cryptographic: see CUCKOO_KEYED_HASH.
     pub seed: u64,
     /// The fingerprint width, instead of a rate: 4 to 32, or at most 16 with 8 slots. Under 8 bits,
     /// or with 2 slots, the filter may be full before it reaches its capacity.
     pub fingerprint_bits: u32,
     /// The number of slots in a bucket: 2, 4 or 8. The default is 4.
     pub bucket_size: u32,
-    /// Any combination of CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE and CUCKOO_MANUAL_CLOCK.
+    /// Any combination of CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE, CUCKOO_MANUAL_CLOCK,
+    /// CUCKOO_KEYED_HASH and CUCKOO_ALLOW_UNSAFE_REMOVAL.
     pub flags: u64,
     /// The number of milliseconds after which a key expires: see "Expiry" above. By default keys
     /// never expire.
@@ -133,6 +158,11 @@ pub struct cuckoo_options {
     /// The most threads that cuckoo_from_keys and cuckoo_from_batch use, including the calling one.
     /// It does not change the result, and other functions ignore it. The default is 1.
     pub thread_count: u64,
+    /// The starting time of CUCKOO_MANUAL_CLOCK, in Unix milliseconds.
+    pub time_ms: u64,
+    /// The key of CUCKOO_KEYED_HASH. Filters that will be merged need the same one. The default is
+    /// random.
+    pub hash_key: [u8; 16],
 }
 
 /// A filter's settings and current state.
@@ -151,7 +181,7 @@ pub struct cuckoo_stats {
     pub slots: u64,
     /// All the memory that the handle holds. That includes a mapped file, but no viewed buffer.
     pub memory_bytes: u64,
-    /// The seed of the hash.
+    /// The seed of the hash, or 0 with CUCKOO_KEYED_HASH.
     pub seed: u64,
     /// This is used_slots / slots.
     pub current_load_factor: f64,
@@ -161,8 +191,8 @@ pub struct cuckoo_stats {
     pub fingerprint_bits: u32,
     /// The number of slots in a bucket.
     pub bucket_size: u32,
-    /// Any combination of CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE, CUCKOO_IS_READ_ONLY and
-    /// CUCKOO_MANUAL_CLOCK.
+    /// Any combination of CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE, CUCKOO_IS_READ_ONLY,
+    /// CUCKOO_MANUAL_CLOCK, CUCKOO_KEYED_HASH, CUCKOO_ALLOW_UNSAFE_REMOVAL and CUCKOO_IS_REMOVAL_UNSAFE.
     pub flags: u64,
     /// The value from cuckoo_set_user_data.
     pub user_data: u64,
@@ -172,6 +202,10 @@ pub struct cuckoo_stats {
     pub ttl_ms: u64,
     /// The current time of an expiring filter in Unix milliseconds, or else 0.
     pub time_ms: u64,
+    /// The value of current_false_positive_rate at max_capacity.
+    pub max_false_positive_rate: f64,
+    /// The CUCKOO_KEY_FORMAT constant that the first add or cuckoo_set_key_format recorded.
+    pub key_format: u64,
 }
 
 /// A write callback writes exactly the `len` bytes at `data`, and returns 0. Any other result fails

@@ -12,7 +12,7 @@ use super::pointers::{slice_from_raw, write_struct};
 use super::types::*;
 use crate::filter::{MergeMode, MergeSource};
 use crate::options::convert_to_milliseconds;
-use crate::{Clock, Error, alloc};
+use crate::{Clock, Error, KeyFormat, alloc};
 
 /// Returns the total number of copies of all keys in `f`, or 0 if `f` is NULL. It includes
 /// expired keys until they are swept.
@@ -50,11 +50,11 @@ pub unsafe extern "C" fn cuckoo_equals(a: *const cuckoo_filter, b: *const cuckoo
 }
 
 /// Adds every copy of every key in `from` to `into`, or none of them. `into` grows if that is
-/// necessary and allowed. Both filters need the same seed, final capacity, rate or width, load
-/// factor, bucket size and ttl_ms. A small source is merged in place, in time proportional
+/// necessary and allowed. Both filters need the same seed or hash key, final capacity, rate or
+/// width, load factor, bucket size and ttl_ms. A small source is merged in place, in time proportional
 /// to its size. Otherwise, and always with ttl_ms, the result is built in a second table, which then
 /// replaces the first. With ttl_ms, each key keeps its later expiry, and `into` advances to the later
-/// time. If `into` uses the system clock, `from` may be at most one tick ahead of it.
+/// time. If `into` uses the system clock, neither filter may be over one tick ahead of it.
 ///
 /// Returns CUCKOO_OK, CUCKOO_INCOMPATIBLE, CUCKOO_FULL, CUCKOO_TOO_MANY_COPIES,
 /// CUCKOO_OUT_OF_MEMORY, CUCKOO_READ_ONLY, CUCKOO_INVALID_ARGUMENT, or CUCKOO_CORRUPT if `from` is
@@ -122,6 +122,27 @@ pub unsafe extern "C" fn cuckoo_set_user_data(f: *mut cuckoo_filter, value: u64)
     })
 }
 
+/// Records in `f` that its keys have `key_format`, which is a CUCKOO_KEY_FORMAT constant, instead of
+/// the format that the first add implies. No lookup depends on it: it tells other programs, such as
+/// the cuckoo command, how to convert their keys to bytes.
+///
+/// Returns CUCKOO_OK, CUCKOO_READ_ONLY or CUCKOO_INVALID_ARGUMENT.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuckoo_set_key_format(
+    f: *mut cuckoo_filter,
+    key_format: u64,
+) -> cuckoo_status {
+    catch_status(|| {
+        // SAFETY: the caller's handle.
+        let f = unsafe { get_handle_mut(f) }?;
+        let format = KeyFormat::from_code(key_format).ok_or_else(|| {
+            report_invalid_argument(format_args!("key_format {key_format} is unknown"))
+        })?;
+        with_filter_mut!(f, |f| f.set_key_format(format, None));
+        Ok(())
+    })
+}
+
 pub(super) fn collect_stats(handle: &Handle) -> cuckoo_stats {
     let (stats, filter_bytes) = with_filter!(handle, |f| (f.stats(), size_of_val(f)));
     let kind = match handle {
@@ -129,7 +150,13 @@ pub(super) fn collect_stats(handle: &Handle) -> cuckoo_stats {
         Handle::Shared(_) => CUCKOO_THREAD_SAFE,
         Handle::Stored(_) => CUCKOO_IS_READ_ONLY,
     };
-    let clock = if stats.clock == Clock::Manual { CUCKOO_MANUAL_CLOCK } else { 0 };
+    let flags = [
+        (CUCKOO_SEMI_SORTED, stats.semi_sorted),
+        (CUCKOO_MANUAL_CLOCK, stats.clock == Clock::Manual),
+        (CUCKOO_KEYED_HASH, stats.keyed_hash),
+        (CUCKOO_ALLOW_UNSAFE_REMOVAL, stats.allow_unsafe_removal),
+        (CUCKOO_IS_REMOVAL_UNSAFE, stats.is_removal_unsafe),
+    ];
     cuckoo_stats {
         struct_size: size_of::<cuckoo_stats>(),
         len: stats.len,
@@ -142,10 +169,14 @@ pub(super) fn collect_stats(handle: &Handle) -> cuckoo_stats {
         current_false_positive_rate: stats.current_false_positive_rate,
         fingerprint_bits: stats.fingerprint_bits,
         bucket_size: stats.bucket_size,
-        flags: kind | clock | if stats.semi_sorted { CUCKOO_SEMI_SORTED } else { 0 },
+        flags: flags
+            .into_iter()
+            .fold(kind, |flags, (flag, is_set)| flags | flag * u64::from(is_set)),
         user_data: stats.user_data,
         used_slots: stats.used_slots,
         ttl_ms: stats.ttl.map_or(0, convert_to_milliseconds),
         time_ms: stats.time_ms,
+        max_false_positive_rate: stats.max_false_positive_rate,
+        key_format: stats.key_format as u64,
     }
 }

@@ -21,7 +21,7 @@ macro_rules! define_single_adds {
         /// Stores a key unless it appears to be present, and returns whether it was stored.
         ///
         /// A skipped key may be a false positive, which disappears with the key that it collides with.
-        /// Therefore never remove anything from a filter in which this method has skipped a key.
+        /// The filter therefore refuses removals afterwards: see [`Error::UnsafeRemoval`].
         #[inline]
         pub fn add_if_absent($self: $receiver, key: impl Key) -> Result<bool, Refusal> {
             Ok($self.insert_key(key, InsertOptions::IF_ABSENT)?)
@@ -66,17 +66,21 @@ macro_rules! define_write_methods {
         /// Deletes one copy of a key, and returns whether there was one.
         ///
         /// Remove only keys that you added, once for each add. Otherwise another key can be lost.
-        /// If the filter has a TTL, nothing is removed: see [`Self::try_remove`].
+        ///
+        /// # Panics
+        /// If [`Self::try_remove`] would fail.
         #[inline(always)]
+        #[track_caller]
         pub fn remove($self: $receiver, key: impl Key) -> bool {
-            write::remove(&$self.context, $access, $self.context.get_entry(key))
+            $self.try_remove(key).unwrap_or_else(|error| panic!("{error}"))
         }
 
-        /// Like [`Self::remove`], but fails with [`Error::NotRemovable`] if the filter has a TTL.
-        #[inline]
+        /// Like [`Self::remove`], but fails with [`Error::NotRemovable`] if the filter has a TTL,
+        /// and with [`Error::UnsafeRemoval`] after add-if-absent or a union.
+        #[inline(always)]
         pub fn try_remove($self: $receiver, key: impl Key) -> Result<bool, Error> {
             $self.context.require_removable()?;
-            Ok($self.remove(key))
+            Ok(write::remove(&$self.context, $access, $self.context.get_entry(key)))
         }
 
         /// Applies [`Self::add`] to each key, faster than a loop, and sets `added` for the stored ones.
@@ -104,12 +108,13 @@ macro_rules! define_write_methods {
         /// Applies [`Self::remove`] to each key, faster than a loop. Returns the number of removed keys.
         ///
         /// # Panics
-        /// If `removed` and `keys` differ in length.
+        /// If `removed` and `keys` differ in length, or if [`Self::try_remove_many`] would fail.
+        #[track_caller]
         pub fn remove_many<K: Key>($self: $receiver, keys: &[K], removed: Option<&mut [bool]>) -> usize {
-            $self.try_remove_many(keys, removed).unwrap_or(0)
+            $self.try_remove_many(keys, removed).unwrap_or_else(|error| panic!("{error}"))
         }
 
-        /// Like [`Self::remove_many`], but fails with [`Error::NotRemovable`] if the filter has a TTL.
+        /// Like [`Self::remove_many`], but fails as [`Self::try_remove`] does.
         pub fn try_remove_many<K: Key>(
             $self: $receiver,
             keys: &[K],
@@ -155,8 +160,8 @@ macro_rules! define_write_methods {
             Ok(())
         }
 
-        /// Removes every key. The table keeps its size, and the user data keeps its value. The time
-        /// of an expiring filter starts again from 0, or from the system clock.
+        /// Removes every key. The table keeps its size, and the user data keeps its value. A manual
+        /// clock returns to its starting time, the key format is forgotten, and removal is safe again.
         pub fn clear($self: $receiver) {
             $access.with_exclusive(|access| write::clear(&$self.context, access));
         }
@@ -206,22 +211,31 @@ macro_rules! define_write_methods {
         }
 
         #[inline(always)]
-        pub(crate) fn insert_key(
+        pub(crate) fn insert_key<K: Key>(
             $self: $receiver,
-            key: impl Key,
+            key: K,
             options: InsertOptions,
         ) -> Result<bool, InsertError> {
-            write::insert(&$self.context, $access, $self.context.get_entry(key), options)
+            let (context, entry) = (&$self.context, $self.context.get_entry(key));
+            write::record_add(
+                context,
+                K::FORMAT,
+                options,
+                #[inline(always)]
+                || write::insert(context, $access, entry, options),
+            )
         }
 
-        pub(super) fn insert_key_with_ttl(
+        pub(super) fn insert_key_with_ttl<K: Key>(
             $self: $receiver,
-            key: impl Key,
+            key: K,
             ttl: Duration,
             options: InsertOptions,
         ) -> Result<bool, Error> {
-            let entry = $self.context.get_entry(key);
-            write::insert_with_ttl(&$self.context, $access, entry, ttl, options)
+            let (context, entry) = (&$self.context, $self.context.get_entry(key));
+            let ttl_ms = write::validate_ttl(&context.parameters, ttl)?;
+            let add = || write::insert_with_ttl(context, $access, entry, ttl_ms, options);
+            Ok(write::record_add(context, K::FORMAT, options, add)?)
         }
 
         #[inline(always)]
@@ -231,8 +245,11 @@ macro_rules! define_write_methods {
             options: InsertOptions,
             results: Option<&mut [bool]>,
         ) -> Result<usize, InsertError> {
-            let keys = $self.context.get_batch(keys);
-            write::insert_batch(&$self.context, $access, &keys, options, results)
+            let batch = $self.context.get_batch(keys);
+            if batch.len() > 0 {
+                write::record_batch(&$self.context, keys.get_format(), options);
+            }
+            write::insert_batch(&$self.context, $access, &batch, options, results)
         }
 
         #[inline(always)]

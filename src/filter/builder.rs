@@ -11,10 +11,11 @@ use super::write::{self, InsertOptions};
 use crate::access::{Metadata, Owned, Storage};
 use crate::distinct::{DistinctHashes, KeyCollector, PARTITION_COUNT};
 use crate::error::{Error, Refusal};
-use crate::geometry::{FilterParameters, get_or_generate_seed};
-use crate::key::{Entry, Key, KeyBatch, PackedKeys};
-use crate::options::{Clock, Options};
+use crate::geometry::FilterParameters;
+use crate::key::{Entry, Key, KeyBatch, Keys, PackedKeys, SharedKeys};
+use crate::options::Options;
 use crate::table::{MAX_CHUNK_LEN, Table};
+use crate::usage::Usage;
 
 /// Collects keys, and then creates a filter with one copy of each distinct key, so that each can be
 /// removed safely.
@@ -39,41 +40,33 @@ use crate::table::{MAX_CHUNK_LEN, Table};
 /// # Ok::<(), cuckoo::Error>(())
 /// ```
 pub struct Builder {
-    sizing: Sizing,
-    clock: Clock,
+    /// The context of the result. If `fitted_options` is set, only its hash function is final.
+    context: FilterContext,
+    /// The options of a filter whose capacity is the number of distinct keys.
+    fitted_options: Option<Options>,
     keys: KeyCollector,
-}
-
-enum Sizing {
-    Fixed(FilterParameters),
-    /// The capacity is the number of distinct keys. These options have a seed.
-    Fitted(Options),
 }
 
 impl Builder {
     /// Starts a filter with these options. With a capacity of 0, it is sized for the distinct keys.
     pub fn new(options: &Options) -> Result<Self, Error> {
-        let options = Options { seed: Some(get_or_generate_seed(options)?), ..*options };
         // This rejects invalid options before any key is added.
-        let parameters = FilterParameters::from_options(&Options {
-            capacity: options.capacity.max(1),
-            ..options
-        })?;
-        let sizing =
-            if options.capacity == 0 { Sizing::Fitted(options) } else { Sizing::Fixed(parameters) };
+        let capacity = options.capacity.max(1);
+        let parameters = FilterParameters::from_options(&Options { capacity, ..*options })?;
         let builder = Self {
-            sizing,
-            clock: options.clock,
+            context: FilterContext::new(parameters, &Usage::from_options(options)),
+            fitted_options: (options.capacity == 0).then_some(*options),
             keys: KeyCollector::new(parameters.hash_function),
         };
         Ok(builder.with_thread_count(options.thread_count.map_or(1, NonZeroUsize::get)))
     }
 
-    /// Starts a filter with the settings and the clock of `filter`, so that the two can be merged.
+    /// Starts a filter with the settings, the clock and the time of `filter`, so that the two can
+    /// be merged.
     pub fn new_like<S: Storage>(filter: &Filter<S>) -> Result<Self, Error> {
-        let FilterContext { parameters, clock, .. } = &filter.context;
-        let keys = KeyCollector::new(parameters.hash_function);
-        Ok(Self { sizing: Sizing::Fixed(*parameters), clock: clock.source, keys })
+        let context = filter.context.derive(&filter.context.read_usage().without_keys());
+        let keys = KeyCollector::new(context.parameters.hash_function);
+        Ok(Self { context, fitted_options: None, keys })
     }
 
     /// Returns the same builder with another [`Options::thread_count`]. A count of 0 means 1.
@@ -85,19 +78,32 @@ impl Builder {
 
     /// Adds a key. Adding it again has no effect on the filter.
     #[inline]
-    pub fn add(&mut self, key: impl Key) -> Result<(), Error> {
+    pub fn add<K: Key>(&mut self, key: K) -> Result<(), Error> {
+        self.context.marks.record_key_format(K::FORMAT);
         Ok(self.keys.add_key(&key)?)
     }
 
     /// Applies [`Self::add`] to each key. A batch of a million keys or more is hashed in parallel,
     /// if its keys are integers, strings or bytes.
     pub fn add_many<K: Key>(&mut self, keys: &[K]) -> Result<(), Error> {
-        Ok(self.keys.add_batch(&keys, K::share_batch(&keys))?)
+        self.add_batch(&keys, keys.is_empty(), K::share_batch(&keys))
     }
 
     /// Like [`Self::add_many`], for keys in one buffer.
     pub fn add_packed(&mut self, keys: &PackedKeys<'_>) -> Result<(), Error> {
-        Ok(self.keys.add_batch(keys, Some(keys))?)
+        self.add_batch(keys, keys.is_empty(), Some(keys))
+    }
+
+    fn add_batch(
+        &mut self,
+        keys: &dyn Keys,
+        is_empty: bool,
+        shared_keys: Option<SharedKeys<'_>>,
+    ) -> Result<(), Error> {
+        if !is_empty {
+            self.context.marks.record_key_format(keys.get_format());
+        }
+        Ok(self.keys.add_batch(keys, shared_keys)?)
     }
 
     /// Creates the filter. With a TTL, the life of every key starts now.
@@ -107,33 +113,39 @@ impl Builder {
         let thread_count = self.keys.thread_count;
         let hashes = self.keys.finish()?;
         let key_count = hashes.len() as u64;
-        let parameters = self.sizing.get_parameters(key_count)?;
+        let context = match self.fitted_options {
+            None => self.context,
+            Some(options) => {
+                let capacity = key_count.clamp(1, options.max_capacity.unwrap_or(u64::MAX));
+                let parameters = FilterParameters {
+                    hash_function: self.context.parameters.hash_function,
+                    ..FilterParameters::from_options(&Options { capacity, ..options })?
+                };
+                FilterContext::new(parameters, &self.context.get_usage())
+            }
+        };
+        let parameters = context.parameters;
         (key_count <= parameters.get_max_live_capacity()).ok_or(Refusal::Full)?;
         let fold = parameters.get_fold_for(key_count);
-        let create_filter =
-            |contents| Filter::from_storage(parameters, contents).with_clock(self.clock);
-        let create_empty = || Owned::create_sparse(&parameters, fold).map(create_filter);
+        let create_empty = || Owned::create_sparse(&parameters, fold);
         let to_entry = |&hash| parameters.get_entry_space().split_hash(hash);
         match &hashes {
             DistinctHashes::Unpartitioned(hashes) => {
-                insert_entries(create_empty()?, hashes.iter().map(to_entry))
+                insert_entries(context, create_empty()?, hashes.iter().map(to_entry))
             }
             // An expiring table stores colliding keys once, so each insert must read both buckets.
             DistinctHashes::Partitioned(segments) if parameters.is_expiring() => {
                 let hashes = (0..PARTITION_COUNT).flat_map(|partition| {
                     segments.iter().flat_map(move |segment| segment.get_partition(partition))
                 });
-                insert_entries(create_empty()?, hashes.map(to_entry))
+                insert_entries(context, create_empty()?, hashes.map(to_entry))
             }
             DistinctHashes::Partitioned(segments) => {
                 let mut table = Table::allocate(&parameters, fold)?;
                 let remainder = table.load_in_bulk(segments, thread_count)?;
                 let used_slot_count = key_count - remainder.len() as u64;
                 let metadata = Metadata { used_slot_count, ..Metadata::default() };
-                insert_entries(
-                    create_filter(Owned::new(table, None, metadata)),
-                    remainder.into_iter(),
-                )
+                insert_entries(context, Owned::new(table, None, metadata), remainder.into_iter())
             }
         }
     }
@@ -149,35 +161,18 @@ impl fmt::Debug for Builder {
     }
 }
 
-impl Sizing {
-    fn get_parameters(&self, key_count: u64) -> Result<FilterParameters, Error> {
-        match *self {
-            Self::Fixed(parameters) => Ok(parameters),
-            Self::Fitted(options) => {
-                let capacity = key_count.clamp(1, options.max_capacity.unwrap_or(u64::MAX));
-                FilterParameters::from_options(&Options { capacity, ..options })
-            }
-        }
-    }
-}
-
 fn insert_entries(
-    mut filter: Filter,
+    context: FilterContext,
+    mut storage: Owned,
     mut entries: impl Iterator<Item = Entry>,
 ) -> Result<Filter, Error> {
     let mut chunk = ArrayVec::<_, MAX_CHUNK_LEN>::new();
     loop {
         chunk.extend(entries.by_ref().take(MAX_CHUNK_LEN));
         let keys = KeyBatch::from_entries(&chunk);
-        write::insert_batch(
-            &filter.context,
-            &mut filter.storage,
-            &keys,
-            InsertOptions::TRANSFER,
-            None,
-        )?;
+        write::insert_batch(&context, &mut storage, &keys, InsertOptions::TRANSFER, None)?;
         if !chunk.is_full() {
-            return Ok(filter);
+            return Ok(Filter { context, storage });
         }
         chunk.clear();
     }

@@ -3,19 +3,39 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
+use crate::error::Error;
 use crate::geometry::MAX_TIME_MS;
 use crate::options::Clock;
 use crate::sys;
+use crate::usage::Usage;
 
-#[derive(Default)]
+const TEN_YEARS_MS: u64 = 3653 * 24 * 3_600_000;
+
 pub struct HandleClock {
     /// The latest time that the handle has observed. A thread that reads a time also sees the adds
     /// that preceded it.
     time_ms: AtomicU64,
+    pub start_time_ms: u64,
     pub source: Clock,
+    /// The source that a reader of the saved filter uses.
+    pub saved_source: Clock,
+}
+
+/// Fails if advancing `clock` to `time_ms` would expire keys only because the clock was never set.
+pub fn check_first_time(
+    clock: &HandleClock,
+    time_ms: u64,
+    has_keys: impl FnOnce() -> bool,
+) -> Result<(), Error> {
+    let is_unset = clock.source == Clock::Manual && clock.get_observed_time_ms() == 0;
+    (!(is_unset && time_ms > TEN_YEARS_MS && has_keys())).ok_or(Error::UnsetClock { time_ms })
 }
 
 impl HandleClock {
+    pub fn new(&Usage { clock, start_time_ms, time_ms, .. }: &Usage) -> Self {
+        Self { time_ms: time_ms.into(), start_time_ms, source: clock, saved_source: clock }
+    }
+
     /// Returns the latest observed time, without reading the system clock.
     #[inline(always)]
     pub fn get_observed_time_ms(&self) -> u64 {
@@ -51,6 +71,7 @@ impl HandleClock {
     }
 
     pub fn reset(&self) {
-        self.time_ms.store(0, Release);
+        let time_ms = if self.source == Clock::Manual { self.start_time_ms } else { 0 };
+        self.time_ms.store(time_ms, Release);
     }
 }

@@ -1,23 +1,46 @@
 //! The part of a filter that does not depend on its storage.
 
 use super::clock::HandleClock;
+use super::marks::Marks;
 use crate::error::Error;
 use crate::geometry::FilterParameters;
 use crate::key::{Entry, EntrySpace, Key, KeyBatch, Keys};
+use crate::usage::Usage;
 
 pub struct FilterContext {
     pub parameters: FilterParameters,
     pub entry_space: EntrySpace,
     pub clock: HandleClock,
+    pub marks: Marks,
 }
 
 impl FilterContext {
-    pub fn new(parameters: FilterParameters) -> Self {
-        Self {
-            parameters,
-            entry_space: parameters.get_entry_space(),
-            clock: HandleClock::default(),
+    pub fn new(parameters: FilterParameters, usage: &Usage) -> Self {
+        let (clock, marks) = (HandleClock::new(usage), Marks::new(usage));
+        Self { parameters, entry_space: parameters.get_entry_space(), clock, marks }
+    }
+
+    /// Returns the usage to save, with the latest observed time.
+    pub fn get_usage(&self) -> Usage {
+        Usage {
+            clock: self.clock.saved_source,
+            start_time_ms: self.clock.start_time_ms,
+            time_ms: self.clock.get_observed_time_ms(),
+            ..self.marks.get_usage()
         }
+    }
+
+    /// Like [`Self::get_usage`], with the current time.
+    pub fn read_usage(&self) -> Usage {
+        self.read_time_ms();
+        self.get_usage()
+    }
+
+    /// Returns the context of another handle with the same clock, and with `usage`.
+    pub fn derive(&self, usage: &Usage) -> Self {
+        let mut context = Self::new(self.parameters, usage);
+        context.clock.source = self.clock.source;
+        context
     }
 
     #[inline(always)]
@@ -33,6 +56,7 @@ impl FilterContext {
     #[inline(always)]
     pub fn require_removable(&self) -> Result<(), Error> {
         match self.parameters.ttl_ms {
+            0 if self.marks.forbids_removal() => Err(Error::UnsafeRemoval),
             0 => Ok(()),
             ttl_ms => Err(Error::NotRemovable { ttl_ms }),
         }

@@ -6,6 +6,7 @@ use crate::error::{ConversionError, Error};
 use crate::format;
 use crate::geometry::FilterParameters;
 use crate::options::Options;
+use crate::usage::Usage;
 
 impl Filter {
     /// Creates a filter that accepts `capacity` distinct keys, and answers "maybe" for at most the
@@ -18,8 +19,8 @@ impl Filter {
     /// Creates an empty filter.
     pub fn with_options(options: &Options) -> Result<Self, Error> {
         let parameters = FilterParameters::from_options(options)?;
-        Ok(Self::from_storage(parameters, Owned::create_sparse(&parameters, parameters.max_fold)?)
-            .with_clock(options.clock))
+        let storage = Owned::create_sparse(&parameters, parameters.max_fold)?;
+        Ok(Self::from_storage(parameters, &Usage::from_options(options), storage))
     }
 
     /// Like [`Self::try_into_sync`], but a failure drops the filter.
@@ -56,7 +57,7 @@ impl SyncFilter {
 }
 
 impl<S: Storage> Filter<S> {
-    /// Returns a writable copy with the same seed, keys, user data and clock.
+    /// Returns a writable copy with the same settings, keys, user data and clock.
     ///
     /// Copying a [`FilterView`](crate::FilterView) whose bytes are damaged gives [`Error::Corrupt`].
     pub fn try_clone(&self) -> Result<Filter, Error> {
@@ -69,18 +70,15 @@ impl<S: Storage> Filter<S> {
         );
         // This follows the copy, because another process can overwrite a mapped file at any time.
         format::verify_snapshot(&self.context.parameters, &snapshot)?;
-        Ok(Filter::from_storage(self.context.parameters, copy?)
-            .with_clock(self.context.clock.source)
-            .with_time(self.context.read_time_ms()))
+        Ok(Filter { context: self.context.derive(&self.context.read_usage()), storage: copy? })
     }
 
-    /// Returns an empty filter, at its initial size, that can be merged with this one.
+    /// Returns an empty filter, at its initial size, that can be merged with this one. It has the
+    /// same clock and time.
     pub fn new_like(&self) -> Result<Filter, Error> {
-        Ok(Filter::from_storage(
-            self.context.parameters,
-            Owned::create_sparse(&self.context.parameters, self.context.parameters.max_fold)?,
-        )
-        .with_clock(self.context.clock.source))
+        let context = self.context.derive(&self.context.read_usage().without_keys());
+        let storage = Owned::create_sparse(&context.parameters, context.parameters.max_fold)?;
+        Ok(Filter { context, storage })
     }
 }
 

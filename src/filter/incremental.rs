@@ -23,8 +23,7 @@ const MAX_SMALL_SLOT_COUNT: u64 = 1 << 18;
 /// - Shortly before the table doubles, but never within its capacity, the next table is allocated.
 ///   Each add then copies a few buckets into it. That progress affects neither results nor bytes.
 /// - Every copy of a key but the first goes to an overflow counter at once, so that a doubling needs
-///   no scan for repeats. So does a key that collides with another, and the filter is therefore
-///   usually saved in format version 2.
+///   no scan for repeats. So does a key that collides with another.
 ///
 /// ```
 /// use cuckoo::{Filter, IncrementalFilter, Options};
@@ -123,7 +122,7 @@ impl IncrementalFilter {
     }
 
     #[inline(always)]
-    fn insert_key(&mut self, key: impl Key, options: InsertOptions) -> Result<bool, InsertError> {
+    fn insert_key<K: Key>(&mut self, key: K, options: InsertOptions) -> Result<bool, InsertError> {
         if !self.is_large_and_growing() {
             return self.filter.insert_key(key, options);
         }
@@ -131,26 +130,28 @@ impl IncrementalFilter {
             return self.insert_with_doubling_step(&key, options);
         }
         let Filter { context, storage } = &mut self.filter;
-        insert_without_scan(context, storage, context.get_entry(key), options)
+        let add = || insert_without_scan(context, storage, context.get_entry(key), options);
+        write::record_add(context, K::FORMAT, options, add)
     }
 
     /// It is generic, so that only programs that use this type compile the logging operations.
     #[cold]
     #[inline(never)]
-    fn insert_with_doubling_step(
+    fn insert_with_doubling_step<K: Key>(
         &mut self,
-        key: &impl Key,
+        key: &K,
         options: InsertOptions,
     ) -> Result<bool, InsertError> {
         self.advance_doubling();
         let Filter { context, storage } = &mut self.filter;
         let mut access = DoublingAccess::new(storage, &mut self.doubling);
-        insert_without_scan(context, &mut access, context.get_entry(key), options)
+        let add = || insert_without_scan(context, &mut access, context.get_entry(key), options);
+        write::record_add(context, K::FORMAT, options, add)
     }
 
-    fn insert_key_with_ttl(
+    fn insert_key_with_ttl<K: Key>(
         &mut self,
-        key: impl Key,
+        key: K,
         ttl: Duration,
         options: InsertOptions,
     ) -> Result<bool, Error> {
@@ -160,7 +161,10 @@ impl IncrementalFilter {
         self.advance_doubling();
         let Filter { context, storage } = &mut self.filter;
         let mut access = DoublingAccess::new(storage, &mut self.doubling);
-        write::insert_with_ttl(context, &mut access, context.get_entry(key), ttl, options)
+        let (entry, ttl_ms) =
+            (context.get_entry(key), write::validate_ttl(&context.parameters, ttl)?);
+        let add = || write::insert_with_ttl(context, &mut access, entry, ttl_ms, options);
+        Ok(write::record_add(context, K::FORMAT, options, add)?)
     }
 
     /// Returns how many more slots can be used before an add considers doubling the table.

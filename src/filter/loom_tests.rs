@@ -36,6 +36,7 @@ fn create_shared_copy(filter: &Filter) -> Arc<SyncFilter> {
 fn create_empty(parameters: FilterParameters) -> Filter {
     Filter::from_storage(
         parameters,
+        &Default::default(),
         Owned::create_sparse(&parameters, parameters.max_fold).unwrap(),
     )
 }

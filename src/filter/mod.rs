@@ -1,6 +1,8 @@
 //! The public filter types, and the policies above a single table.
 
 mod clock;
+mod marks;
+
 mod context;
 mod types;
 
@@ -17,8 +19,8 @@ mod incremental;
 #[cfg(test)]
 #[cfg(loom)]
 mod loom_tests;
+mod settings;
 mod stats;
-mod time;
 
 pub use builder::Builder;
 pub use estimate::Estimate;

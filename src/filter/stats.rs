@@ -8,6 +8,7 @@ use crate::access::Storage;
 use crate::error::Error;
 use crate::options::Clock;
 use crate::redaction::implement_redacted_debug;
+use crate::usage::{KeyFormat, Normalization};
 
 /// A filter's settings and current state.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,12 +48,23 @@ pub struct Stats {
     pub time_ms: u64,
     /// The source of that time.
     pub clock: Clock,
+    /// Whether keys are hashed with SipHash-1-3 under a secret key. The seed is then 0.
+    pub keyed_hash: bool,
+    /// Whether add-if-absent or a union has been used, after which a removal can lose other keys.
+    pub is_removal_unsafe: bool,
+    /// Whether keys can be removed even so.
+    pub allow_unsafe_removal: bool,
+    /// The format of the first key, or the one from [`Filter::set_key_format`].
+    pub key_format: KeyFormat,
+    /// The normalization from [`Filter::set_key_format`].
+    pub normalization: Option<Normalization>,
 }
 
 implement_redacted_debug!(
     Stats { len, capacity, max_capacity, slots, memory_bytes, current_load_factor,
         current_false_positive_rate, max_false_positive_rate, fingerprint_bits, bucket_size,
-        semi_sorted, user_data, used_slots, ttl, time_ms, clock }
+        semi_sorted, user_data, used_slots, ttl, time_ms, clock, keyed_hash, is_removal_unsafe,
+        allow_unsafe_removal, key_format, normalization }
     omitting { seed }
 );
 
@@ -84,6 +96,7 @@ impl<S: Storage> Filter<S> {
         let (parameters, metadata) = (&self.context.parameters, self.storage.get_metadata());
         let (slots, used_slots) =
             (parameters.get_slot_count(self.get_fold()), metadata.used_slot_count);
+        let usage = self.context.get_usage();
         Stats {
             len: used_slots.saturating_add(self.storage.get_counted_copies()),
             used_slots,
@@ -102,6 +115,11 @@ impl<S: Storage> Filter<S> {
             ttl: self.get_ttl(),
             time_ms: self.context.read_time_ms(),
             clock: self.context.clock.source,
+            keyed_hash: parameters.hash_function.get_key().is_some(),
+            is_removal_unsafe: usage.is_removal_unsafe,
+            allow_unsafe_removal: usage.allows_unsafe_removal,
+            key_format: usage.key_format.unwrap_or_default(),
+            normalization: usage.normalization,
         }
     }
 

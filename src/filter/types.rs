@@ -3,6 +3,7 @@
 use super::context::FilterContext;
 use crate::access::{Owned, Shared, Stored};
 use crate::geometry::FilterParameters;
+use crate::usage::Usage;
 
 /// A cuckoo filter: a compact summary of a set of keys, which answers "definitely not" or "maybe".
 ///
@@ -29,8 +30,8 @@ pub struct Filter<S = Owned> {
 }
 
 impl<S> Filter<S> {
-    pub(crate) fn from_storage(parameters: FilterParameters, storage: S) -> Self {
-        Self { context: FilterContext::new(parameters), storage }
+    pub(crate) fn from_storage(parameters: FilterParameters, usage: &Usage, storage: S) -> Self {
+        Self { context: FilterContext::new(parameters, usage), storage }
     }
 
     pub(super) fn map_storage<T>(self, convert: impl FnOnce(S) -> T) -> Filter<T> {

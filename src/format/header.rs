@@ -1,68 +1,31 @@
-//! The 128 bytes that precede a serialized table.
+//! The meaning of the header that precedes a serialized table.
 
 use std::cmp::Ordering;
 
-use bytemuck::{Pod, Zeroable};
-use xxhash_rust::xxh3::xxh3_64;
+use bytemuck::Zeroable;
 
 use super::checksum::get_checksums;
 use super::counters::CounterSection;
+use super::layout::{
+    BaseBlock, ExtensionBlock, HEADER_SIZE, HintBlock, MAGIC, RawHeader, VERSION, optional,
+    required,
+};
+use super::legacy;
 use crate::access::{Checksums, Metadata, Snapshot};
 use crate::error::{Corruption, Error};
 use crate::geometry::{BucketClass, FilterParameters, MAX_TIME_MS, MIN_FINGERPRINT_BITS};
 use crate::key::HashFunction;
+use crate::options::Clock;
 use crate::overflow::CounterSummary;
-
-pub const HEADER_SIZE: usize = size_of::<RawHeader>();
-/// The first byte is not ASCII and the last is a line feed, so a transfer in text mode is detected.
-const MAGIC: [u8; 8] = *b"\x89CUCKOO\n";
-/// A filter without an extension is written as version 1, which every release reads.
-const VERSIONS: [u32; 2] = [1, 2];
-/// The values of the `extension` field.
-const NO_EXTENSION: u8 = 0;
-const COUNTER_EXTENSION: u8 = 1;
-const EXPIRY_EXTENSION: u8 = 2;
-
-/// The layout of the header. Multi-byte fields are little-endian.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct RawHeader {
-    magic: [u8; 8],
-    version: [u8; 4],
-    virtual_bucket_count: [u8; 4],
-    bucket_size: u8,
-    fingerprint_bits: u8,
-    encoding: u8,
-    fold: u8,
-    max_fold: u8,
-    extension: u8,
-    count_bytes: u8,
-    reserved_byte: u8,
-    seed: [u8; 8],
-    capacity: [u8; 8],
-    max_capacity: [u8; 8],
-    load_factor: [u8; 8],
-    used_slot_count: [u8; 8],
-    user_data: [u8; 8],
-    table_bytes: [u8; 8],
-    table_checksum: [u8; 8],
-    /// Their meaning depends on `extension`.
-    extension_words: [[u8; 8]; 4],
-    header_checksum: [u8; 8],
-}
-
-impl RawHeader {
-    fn compute_checksum(&self) -> [u8; 8] {
-        xxh3_64(&bytemuck::bytes_of(self)[..HEADER_SIZE - 8]).to_le_bytes()
-    }
-}
+use crate::usage::{KeyFormat, Normalization, Usage};
 
 pub struct Header {
+    /// The size of the header itself, which depends on the release that wrote it.
+    pub size: usize,
     pub parameters: FilterParameters,
     pub fold: u32,
     pub metadata: Metadata,
-    /// The time at which an expiring filter was saved, or else 0.
-    pub time_ms: u64,
+    pub usage: Usage,
     pub counter_summary: CounterSummary,
     pub checksums: Checksums,
 }
@@ -71,17 +34,19 @@ impl Header {
     pub fn from_snapshot(
         parameters: &FilterParameters,
         snapshot: &Snapshot<'_>,
-        time_ms: u64,
+        usage: Usage,
     ) -> Self {
         let fold = snapshot.table.geometry.get_fold();
         // Only a filter that was loaded with a forged count can appear to use more slots than it has.
         let used_slot_count =
             snapshot.metadata.used_slot_count.min(parameters.get_slot_count(fold));
+        let time_ms = parameters.clamp_time_ms(usage.time_ms, snapshot.metadata.sweep_tick);
         Self {
+            size: HEADER_SIZE,
             parameters: *parameters,
             fold,
             metadata: Metadata { used_slot_count, ..snapshot.metadata },
-            time_ms: parameters.clamp_time_ms(time_ms, snapshot.metadata.sweep_tick),
+            usage: Usage { time_ms, ..usage },
             counter_summary: snapshot.counters.summarize(),
             checksums: get_checksums(parameters, snapshot),
         }
@@ -97,7 +62,7 @@ impl Header {
 
     /// Returns the size of the whole serialized filter.
     pub fn get_total_bytes(&self) -> u64 {
-        HEADER_SIZE as u64 + self.get_table_bytes() + self.get_counter_section().get_bytes()
+        self.size as u64 + self.get_table_bytes() + self.get_counter_section().get_bytes()
     }
 
     pub fn create_truncation_error(&self) -> Corruption {
@@ -117,113 +82,170 @@ impl Header {
     pub fn split_buffer(buffer: &[u8]) -> Result<(Self, &[u8]), Error> {
         let header = Self::decode(buffer)?;
         let end = header.get_total_bytes().try_into().unwrap_or(usize::MAX);
-        let body = buffer.get(HEADER_SIZE..end).ok_or(header.create_truncation_error())?;
+        let body = buffer.get(header.size..end).ok_or(header.create_truncation_error())?;
         Ok((header, body))
     }
 
     pub fn encode(&self) -> [u8; HEADER_SIZE] {
-        let parameters = &self.parameters;
+        self.to_raw().into_bytes()
+    }
+
+    fn to_raw(&self) -> RawHeader {
+        let Self { parameters, usage, .. } = self;
         let CounterSummary { counter_count, copy_count, count_bytes } = self.counter_summary;
-        let (extension, extension_words) = match counter_count {
-            _ if parameters.is_expiring() => {
-                (EXPIRY_EXTENSION, [parameters.ttl_ms, self.time_ms, self.metadata.sweep_tick, 0])
-            }
-            0 => (NO_EXTENSION, [0; 4]),
-            _ => (COUNTER_EXTENSION, [counter_count, copy_count, self.checksums.counters, 0]),
-        };
-        let mut raw = RawHeader {
-            magic: MAGIC,
-            version: VERSIONS[usize::from(extension != NO_EXTENSION)].to_le_bytes(),
-            virtual_bucket_count: parameters.virtual_bucket_count.to_le_bytes(),
-            bucket_size: parameters.bucket_size as u8,
-            fingerprint_bits: parameters.fingerprint_bits as u8,
-            encoding: parameters.semi_sorted.into(),
-            fold: self.fold as u8,
-            max_fold: parameters.max_fold as u8,
-            seed: parameters.hash_function.get_seed().to_le_bytes(),
-            capacity: parameters.capacity.to_le_bytes(),
-            max_capacity: parameters.max_capacity.to_le_bytes(),
-            load_factor: parameters.load_factor.to_le_bytes(),
-            used_slot_count: self.metadata.used_slot_count.to_le_bytes(),
-            user_data: self.metadata.user_data.to_le_bytes(),
-            table_bytes: self.get_table_bytes().to_le_bytes(),
-            table_checksum: self.checksums.table.to_le_bytes(),
-            extension,
-            count_bytes: count_bytes as u8,
-            extension_words: extension_words.map(u64::to_le_bytes),
-            ..RawHeader::zeroed()
-        };
-        raw.header_checksum = raw.compute_checksum();
-        bytemuck::cast(raw)
+        let (has_counters, has_ttl) = (counter_count > 0, parameters.is_expiring());
+        let hash_key = parameters.hash_function.get_key();
+        let required_flags = combine_flags([
+            (required::COUNTERS, has_counters),
+            (required::EXPIRY, has_ttl),
+            (required::KEYED_HASH, hash_key.is_some()),
+            (required::MANUAL_CLOCK, has_ttl && usage.clock == Clock::Manual),
+            (required::REMOVAL_UNSAFE, usage.is_removal_unsafe),
+        ]);
+        let optional_flags = combine_flags([
+            (optional::ALLOW_UNSAFE_REMOVAL, usage.allows_unsafe_removal),
+            (optional::KEY_FORMAT, usage.key_format.is_some()),
+            (optional::NORMALIZATION, usage.normalization.is_some()),
+        ]);
+        let write_if = |is_present: bool, value: u64| if is_present { value } else { 0 }.into();
+        RawHeader {
+            base: BaseBlock {
+                magic: MAGIC,
+                version: VERSION.into(),
+                virtual_bucket_count: parameters.virtual_bucket_count.into(),
+                bucket_size: parameters.bucket_size as u8,
+                fingerprint_bits: parameters.fingerprint_bits as u8,
+                encoding: parameters.semi_sorted.into(),
+                fold: self.fold as u8,
+                max_fold: parameters.max_fold as u8,
+                count_bytes: count_bytes as u8,
+                seed: parameters.hash_function.get_seed().into(),
+                capacity: parameters.capacity.into(),
+                max_capacity: parameters.max_capacity.into(),
+                load_factor: parameters.load_factor.to_bits().into(),
+                used_slot_count: self.metadata.used_slot_count.into(),
+                user_data: self.metadata.user_data.into(),
+                table_bytes: self.get_table_bytes().into(),
+                table_checksum: self.checksums.table.into(),
+                total_bytes: self.get_total_bytes().into(),
+                header_bytes: (self.size as u32).into(),
+                required_flags: required_flags.into(),
+                optional_flags: optional_flags.into(),
+                ..BaseBlock::zeroed()
+            },
+            extension: ExtensionBlock {
+                counter_count: counter_count.into(),
+                copy_count: write_if(has_counters, copy_count),
+                counter_checksum: write_if(has_counters, self.checksums.counters),
+                ttl_ms: parameters.ttl_ms.into(),
+                time_ms: write_if(has_ttl, usage.time_ms),
+                sweep_tick: write_if(has_ttl, self.metadata.sweep_tick),
+                start_time_ms: write_if(has_ttl, usage.start_time_ms),
+                hash_key: hash_key.unwrap_or_default(),
+            },
+            hints: HintBlock {
+                key_format: usage.key_format.unwrap_or_default() as u8,
+                normalization: usage.normalization.map_or(0, Normalization::to_bits),
+                ..HintBlock::zeroed()
+            },
+        }
+    }
+
+    fn from_raw(RawHeader { base, extension, hints }: &RawHeader) -> Self {
+        let is_required = |flag: u32| base.required_flags.get() & flag != 0;
+        let has_option = |flag: u32| base.optional_flags.get() & flag != 0;
+        Self {
+            size: base.header_bytes.get() as usize,
+            parameters: FilterParameters {
+                virtual_bucket_count: base.virtual_bucket_count.get(),
+                bucket_size: base.bucket_size.into(),
+                fingerprint_bits: base.fingerprint_bits.into(),
+                semi_sorted: base.encoding == 1,
+                max_fold: base.max_fold.into(),
+                hash_function: match is_required(required::KEYED_HASH) {
+                    true => HashFunction::SipHash13 { key: extension.hash_key },
+                    false => HashFunction::Xxh3 { seed: base.seed.get() },
+                },
+                ttl_ms: extension.ttl_ms.get(),
+                capacity: base.capacity.get(),
+                max_capacity: base.max_capacity.get(),
+                load_factor: f64::from_bits(base.load_factor.get()),
+            },
+            fold: base.fold.into(),
+            metadata: Metadata {
+                used_slot_count: base.used_slot_count.get(),
+                user_data: base.user_data.get(),
+                sweep_tick: extension.sweep_tick.get(),
+            },
+            usage: Usage {
+                clock: if is_required(required::MANUAL_CLOCK) {
+                    Clock::Manual
+                } else {
+                    Clock::System
+                },
+                start_time_ms: extension.start_time_ms.get(),
+                time_ms: extension.time_ms.get(),
+                key_format: has_option(optional::KEY_FORMAT)
+                    .then(|| KeyFormat::from_code(hints.key_format.into()).unwrap_or_default()),
+                normalization: Normalization::from_bits(hints.normalization)
+                    .filter(|_| has_option(optional::NORMALIZATION)),
+                is_removal_unsafe: is_required(required::REMOVAL_UNSAFE),
+                allows_unsafe_removal: has_option(optional::ALLOW_UNSAFE_REMOVAL),
+            },
+            counter_summary: CounterSummary {
+                counter_count: extension.counter_count.get(),
+                copy_count: extension.copy_count.get(),
+                count_bytes: base.count_bytes.into(),
+            },
+            checksums: Checksums {
+                table: base.table_checksum.get(),
+                counters: extension.counter_checksum.get(),
+            },
+        }
     }
 
     /// Decodes and validates the header at the start of `input`.
     pub fn decode(input: &[u8]) -> Result<Self, Error> {
-        if input.is_empty() {
-            return Err(Corruption::Empty.into());
-        }
-        if !MAGIC.starts_with(&input[..input.len().min(MAGIC.len())]) {
-            return Err(Corruption::Foreign.into());
-        }
-        // A later version may change the layout of everything that follows.
-        match input.get(8..12).and_then(<[u8]>::as_array).map(|&bytes| u32::from_le_bytes(bytes)) {
-            Some(version) if !VERSIONS.contains(&version) => {
-                return Err(Error::UnsupportedVersion(version));
-            }
-            _ => {}
-        }
-        let bytes: &[u8; HEADER_SIZE] =
-            input.first_chunk().ok_or(Corruption::Truncated { needed: HEADER_SIZE as u64 })?;
-        let raw: RawHeader = bytemuck::cast(*bytes);
-        if raw.compute_checksum() != raw.header_checksum {
-            return Err(Corruption::HeaderChecksum.into());
-        }
-        let get_words = |extension: u8| match raw.extension == extension {
-            true => raw.extension_words.map(u64::from_le_bytes),
-            false => [0; 4],
-        };
-        let [counter_count, copy_count, counter_checksum, _] = get_words(COUNTER_EXTENSION);
-        let [ttl_ms, time_ms, sweep_tick, _] = get_words(EXPIRY_EXTENSION);
-        let header = Self {
-            parameters: FilterParameters {
-                virtual_bucket_count: u32::from_le_bytes(raw.virtual_bucket_count),
-                bucket_size: raw.bucket_size.into(),
-                fingerprint_bits: raw.fingerprint_bits.into(),
-                semi_sorted: raw.encoding == 1,
-                max_fold: raw.max_fold.into(),
-                hash_function: HashFunction::Xxh3 { seed: u64::from_le_bytes(raw.seed) },
-                ttl_ms,
-                capacity: u64::from_le_bytes(raw.capacity),
-                max_capacity: u64::from_le_bytes(raw.max_capacity),
-                load_factor: f64::from_le_bytes(raw.load_factor),
-            },
-            fold: raw.fold.into(),
-            metadata: Metadata {
-                used_slot_count: u64::from_le_bytes(raw.used_slot_count),
-                user_data: u64::from_le_bytes(raw.user_data),
-                sweep_tick,
-            },
-            time_ms,
-            counter_summary: CounterSummary {
-                counter_count,
-                copy_count,
-                count_bytes: raw.count_bytes.into(),
-            },
-            checksums: Checksums {
-                table: u64::from_le_bytes(raw.table_checksum),
-                counters: counter_checksum,
-            },
-        };
+        let base = BaseBlock::read(input)?;
+        let is_legacy = base.version.get() < VERSION;
+        let raw =
+            if is_legacy { legacy::convert_header(&base) } else { RawHeader::read(&base, input) }?;
+        let header = Self::from_raw(&raw);
         header.validate_fields()?;
+        let expected = header.to_raw();
         require(
-            header.get_table_bytes() == u64::from_le_bytes(raw.table_bytes),
+            expected.base.table_bytes == base.table_bytes,
             "the table size does not match the dimensions",
         )?;
         require(
-            header.encode() == *bytes,
-            "the encoding, the extension or a reserved byte is invalid for this version",
+            is_legacy || expected.base.total_bytes == base.total_bytes,
+            "the total size does not match the sizes of the sections",
+        )?;
+        // Every field but these must be exactly as this release would write it.
+        let BaseBlock {
+            version, total_bytes, optional_flags, extension_checksum, checksum, ..
+        } = raw.base;
+        let expected_base = BaseBlock {
+            version,
+            total_bytes,
+            optional_flags,
+            extension_checksum,
+            checksum,
+            ..expected.base
+        };
+        require(
+            (expected_base, expected.extension) == (raw.base, raw.extension),
+            "the encoding, a reserved byte, or a field that does not match its flag is invalid",
         )?;
         Ok(header)
+    }
+
+    /// Returns the size of the filter whose first 128 bytes or more are `start`.
+    pub fn decode_total_bytes(start: &[u8]) -> Result<u64, Error> {
+        match BaseBlock::read(start)? {
+            base if start.len() < base.get_header_size() => Ok(base.total_bytes.get()),
+            _ => Ok(Self::decode(start)?.get_total_bytes()),
+        }
     }
 
     /// A checksum does not prevent forgery, so every field must be in the range that the code expects.
@@ -247,10 +269,13 @@ impl Header {
         )?;
         require(
             !self.parameters.is_expiring()
-                || self.metadata.sweep_tick <= self.parameters.get_tick(self.time_ms),
+                || self.metadata.sweep_tick <= self.parameters.get_tick(self.usage.time_ms),
             "the sweep tick is later than time_ms",
         )?;
-        require(self.time_ms <= MAX_TIME_MS, "time_ms exceeds 2^63 - 1")?;
+        require(
+            self.usage.time_ms.max(self.usage.start_time_ms) <= MAX_TIME_MS,
+            "time_ms exceeds 2^63 - 1",
+        )?;
         require(
             !self.parameters.semi_sorted || bucket_size == 4,
             "semi-sorted buckets need bucket_size 4",
@@ -260,7 +285,7 @@ impl Header {
             "the bucket count is 0 or odd",
         )?;
         require(self.fold <= max_fold, "fold exceeds max_fold")?;
-        require(self.parameters.hash_function.get_seed() != 0, "seed is 0")?;
+        require(self.parameters.hash_function != HashFunction::Xxh3 { seed: 0 }, "seed is 0")?;
         require(
             max_capacity <= self.parameters.get_slot_count(0),
             "max_capacity exceeds the slot count at full size",
@@ -271,6 +296,10 @@ impl Header {
         require(
             counter_count <= self.parameters.get_slot_count(0),
             "the number of counters exceeds the slot count",
+        )?;
+        require(
+            counter_count == 0 || !self.parameters.is_expiring(),
+            "an expiring filter has counters",
         )?;
         require(
             count_bytes <= 4 && (count_bytes == 0) == (counter_count == 0),
@@ -285,4 +314,8 @@ impl Header {
 
 fn require(is_valid: bool, violation: &'static str) -> Result<(), Corruption> {
     is_valid.ok_or(Corruption::Field(violation))
+}
+
+fn combine_flags<const N: usize>(flags: [(u32, bool); N]) -> u32 {
+    flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)).sum()
 }

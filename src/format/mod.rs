@@ -3,7 +3,10 @@
 mod checksum;
 mod counters;
 mod header;
+mod layout;
+mod legacy;
 
 pub use checksum::{compare_checksums, verify_snapshot};
 pub use counters::{CounterSection, CounterValidator, RECORD_BUFFER_BYTES};
-pub use header::{HEADER_SIZE, Header};
+pub use header::Header;
+pub use layout::{BASE_SIZE, BaseBlock, HEADER_SIZE, MAX_HEADER_SIZE};

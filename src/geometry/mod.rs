@@ -10,7 +10,7 @@ mod ticks;
 pub use addressing::{Addressing, Candidate, CandidatePair};
 pub use collisions::Sample;
 pub use parameters::FilterParameters;
-pub use sizing::{BucketClass, MIN_FINGERPRINT_BITS, get_or_generate_seed};
+pub use sizing::{BucketClass, MIN_FINGERPRINT_BITS};
 pub use ticks::{
     MAX_TIME_MS, STAMP_BITS, STAMP_COUNT, StampWindow, count_ticks_between, get_stamp,
 };

@@ -73,8 +73,16 @@ impl FilterParameters {
 
     /// Checks that both filters map each key to the same entry.
     pub fn check_compatible(&self, source: &Self) -> Result<(), Error> {
+        let keys = [self, source].map(|it| it.hash_function.get_key());
+        let [target, other] = keys.map(|key| u64::from(key.is_some()));
         if self.hash_function != source.hash_function {
-            return Err(Error::Incompatible { field: "seed", target: 0, other: 0 });
+            return Err(match keys {
+                [None, None] => Error::Incompatible { field: "seed", target: 0, other: 0 },
+                [Some(_), Some(_)] => {
+                    Error::Incompatible { field: "hash_key", target: 0, other: 0 }
+                }
+                _ => Error::Incompatible { field: "keyed_hash", target, other },
+            });
         }
         let get_settings = |parameters: &Self| {
             [

@@ -3,14 +3,11 @@
 //! Equal options must give equal dimensions on every platform, or their filters would not merge.
 //! This module therefore uses only float operations that IEEE 754 rounds exactly: no `powi` or `ln`.
 
-use std::num::NonZeroU64;
-
 use super::parameters::{FilterParameters, compute_false_positive_rate, get_fingerprint_count};
-use super::ticks::{get_live_key_count, get_stamp_bits};
+use super::ticks::{MAX_TIME_MS, get_live_key_count, get_stamp_bits};
 use crate::error::{Error, InvalidOption};
 use crate::key::HashFunction;
-use crate::options::{Options, convert_to_milliseconds};
-use crate::sys;
+use crate::options::{Clock, Options, convert_to_milliseconds};
 
 pub const MIN_FINGERPRINT_BITS: u32 = 4;
 /// Narrower fingerprints give too few alternate buckets to reach the default load factors.
@@ -91,7 +88,7 @@ impl FilterParameters {
             capacity: options.capacity,
             max_capacity,
             load_factor,
-            hash_function: HashFunction::Xxh3 { seed: get_or_generate_seed(options)?.get() },
+            hash_function: HashFunction::from_options(options)?,
             ttl_ms,
             virtual_bucket_count: bucket_count as u32,
             fingerprint_bits,
@@ -99,16 +96,6 @@ impl FilterParameters {
             max_fold,
             semi_sorted: options.semi_sorted,
         })
-    }
-}
-
-pub fn get_or_generate_seed(options: &Options) -> Result<NonZeroU64, Error> {
-    let mut seed = options.seed;
-    loop {
-        if let Some(seed) = seed {
-            return Ok(seed);
-        }
-        seed = NonZeroU64::new(sys::generate_random_u64()?);
     }
 }
 
@@ -125,6 +112,11 @@ fn validate_options(
             InvalidOption::MaxCapacityTooSmall { capacity, max_capacity }
         }
         Options { ttl: Some(_), .. } if ttl_ms == 0 => InvalidOption::ZeroTtl,
+        Options { ttl: Some(_), clock: Clock::System, time_ms: time_ms @ 1.., .. } => {
+            InvalidOption::TimeWithoutManualClock(time_ms)
+        }
+        Options { time_ms, .. } if time_ms > MAX_TIME_MS => InvalidOption::TimeTooLate(time_ms),
+        Options { hash_key: Some(key), .. } if key == [0; 16] => InvalidOption::ZeroHashKey,
         Options { semi_sorted: true, .. } if bucket_size != 4 => {
             InvalidOption::SemiSortedBucketSize(bucket_size)
         }

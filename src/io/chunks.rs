@@ -21,7 +21,7 @@ impl<S: Storage> Filter<S> {
             let header = Header::from_snapshot(
                 &self.context.parameters,
                 &snapshot,
-                self.context.clock.get_observed_time_ms(),
+                self.context.get_usage(),
             )
             .encode();
             copied_len = copy_prefix(&header[offset..], buffer);
@@ -40,10 +40,11 @@ impl<S: Storage> Filter<S> {
 }
 
 impl Filter {
-    /// Returns the size of the serialized filter that begins with `start`, which must hold its
-    /// 128-byte header. The header is validated, and nothing is allocated.
+    /// Returns the size of the serialized filter that begins with `start`, which must hold at
+    /// least its first 128 bytes. The header is validated as far as `start` holds it, and nothing
+    /// is allocated.
     pub fn serialized_size_of(start: &[u8]) -> Result<u64, Error> {
-        Ok(Header::decode(start)?.get_total_bytes())
+        Header::decode_total_bytes(start)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::read::{read_body, read_header, read_until_full};
+use super::read::{INITIAL_STREAM_ALLOCATION, read_body, read_header, read_until_full};
 use crate::access::Storage;
 use crate::error::{Corruption, Error};
 use crate::filter::Filter;
@@ -30,16 +30,16 @@ impl Filter {
     /// Reads a file that holds one filter and nothing else.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let (mut file, file_size) = sys::open_for_reading(path.as_ref())?;
+        let header = read_header(&mut file)?;
         if let Some(file_size) = file_size {
-            let header = read_header(&mut file)?;
             header.check_file_size(file_size)?;
             return read_body(&header, &mut file, u64::MAX);
         }
         // The size of a pipe is unknown in advance.
-        let filter = Self::read_from(&mut file)?;
+        let filter = read_body(&header, &mut file, INITIAL_STREAM_ALLOCATION)?;
         match read_until_full(&mut file, &mut [0])? {
             0 => Ok(filter),
-            _ => Err(Corruption::TrailingBytes { end: filter.serialized_size() as u64 }.into()),
+            _ => Err(Corruption::TrailingBytes { end: header.get_total_bytes() }.into()),
         }
     }
 }

@@ -8,13 +8,15 @@ use super::CHUNK_SIZE;
 use crate::access::{Checksums, Owned};
 use crate::error::Error;
 use crate::filter::Filter;
-use crate::format::{self, CounterValidator, HEADER_SIZE, Header, RECORD_BUFFER_BYTES};
+use crate::format::{
+    self, BASE_SIZE, BaseBlock, CounterValidator, Header, MAX_HEADER_SIZE, RECORD_BUFFER_BYTES,
+};
 use crate::memory::TableBuffer;
 use crate::overflow::{Counters, PADDING_BYTES, Records};
 use crate::table::Table;
 
 /// The most memory that a stream's header alone can make the reader allocate.
-const INITIAL_STREAM_ALLOCATION: u64 = 4096;
+pub const INITIAL_STREAM_ALLOCATION: u64 = 4096;
 
 impl Filter {
     /// Reads exactly one filter. It allocates at most about twice the number of bytes read so far.
@@ -31,8 +33,10 @@ impl Filter {
 }
 
 pub fn read_header(reader: &mut dyn Read) -> Result<Header, Error> {
-    let mut bytes = [0; HEADER_SIZE];
-    let bytes_read = read_until_full(reader, &mut bytes)?;
+    let mut bytes = [0; MAX_HEADER_SIZE];
+    let mut bytes_read = read_until_full(reader, &mut bytes[..BASE_SIZE])?;
+    let header_size = BaseBlock::read(&bytes[..bytes_read])?.get_header_size();
+    bytes_read += read_until_full(reader, &mut bytes[BASE_SIZE..header_size])?;
     Header::decode(&bytes[..bytes_read])
 }
 
@@ -51,8 +55,8 @@ pub fn read_body(
         read_table(header.get_table_bytes(), initial_allocation, &mut read_exact)?;
     let counters = read_counters(header, table_checksum, &mut read_exact)?;
     let table = Table::new(&header.parameters, header.fold, buffer);
-    Ok(Filter::from_storage(header.parameters, Owned::new(table, counters, header.metadata))
-        .with_time(header.time_ms))
+    let storage = Owned::new(table, counters, header.metadata);
+    Ok(Filter::from_storage(header.parameters, &header.usage, storage))
 }
 
 type ReadExact<'a> = &'a mut dyn FnMut(&mut [u8]) -> Result<(), Error>;

@@ -6,7 +6,7 @@ use super::read::read_header;
 use crate::access::{ReadAccess, Stored, StoredBytes};
 use crate::error::Error;
 use crate::filter::{Filter, FilterView};
-use crate::format::{self, HEADER_SIZE, Header};
+use crate::format::{self, Header};
 use crate::sys;
 use crate::table::TableGeometry;
 
@@ -41,7 +41,7 @@ impl<'a> FilterView<'a> {
         if verify == Verify::All {
             format::verify_snapshot(&header.parameters, &storage.block_writers().get_snapshot())?;
         }
-        Ok(Filter::from_storage(header.parameters, storage).with_time(header.time_ms))
+        Ok(Filter::from_storage(header.parameters, &header.usage, storage))
     }
 }
 
@@ -58,7 +58,7 @@ impl FilterView<'static> {
         header.check_file_size(file_size)?;
         // SAFETY: the caller guarantees that the file does not change.
         let body =
-            unsafe { sys::map_file(&file, HEADER_SIZE as u64, file_size - HEADER_SIZE as u64) }?;
+            unsafe { sys::map_file(&file, header.size as u64, file_size - header.size as u64) }?;
         Self::from_header(&header, StoredBytes::Mapped(body), verify)
     }
 }

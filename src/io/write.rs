@@ -56,7 +56,7 @@ impl<S: Storage> Filter<S> {
     fn write_snapshot(&self, snapshot: Snapshot<'_>, mut writer: impl Write) -> Result<(), Error> {
         let parameters = &self.context.parameters;
         format::verify_snapshot(parameters, &snapshot)?;
-        let header = Header::from_snapshot(parameters, &snapshot, self.context.read_time_ms());
+        let header = Header::from_snapshot(parameters, &snapshot, self.context.read_usage());
         writer.write_all(&header.encode())?;
         snapshot.table.memory.chunks(CHUNK_SIZE).try_for_each(|chunk| writer.write_all(chunk))?;
         header

@@ -4,6 +4,7 @@ use super::entry::Entry;
 use super::hasher::{EntrySpace, HashFunction, HashKeys};
 use super::types::Key;
 use crate::sys::prefetch;
+use crate::usage::KeyFormat;
 
 /// Keys of varying length stop the processor from running ahead to the next keys' bytes by itself.
 const PREFETCH_DISTANCE_IN_KEYS: usize = 64;
@@ -11,12 +12,19 @@ const PREFETCH_DISTANCE_IN_KEYS: usize = 64;
 /// A caller's batch of keys, in any layout.
 pub trait Keys {
     fn as_batch<'a>(&'a self, function: &'a HashFunction) -> KeyBatch<'a>;
+
+    fn get_format(&self) -> KeyFormat;
 }
 
 impl<K: Key> Keys for &[K] {
     #[inline(always)]
     fn as_batch<'a>(&'a self, function: &'a HashFunction) -> KeyBatch<'a> {
         KeyBatch::from_keys(self, K::as_integers(self), self.len(), function)
+    }
+
+    #[inline(always)]
+    fn get_format(&self) -> KeyFormat {
+        K::FORMAT
     }
 }
 

@@ -1,30 +1,55 @@
 //! The only step from a key to its hash and its entry. Saved filters depend on every bit of it.
 
+use std::io;
+
+use siphasher::sip::SipHasher13;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::entry::Entry;
+use crate::options::Options;
+use crate::sys;
 
 /// The function that hashes a filter's keys. It has no `Debug`, because its parameters are secret.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum HashFunction {
     Xxh3 { seed: u64 },
+    SipHash13 { key: [u8; 16] },
 }
 
 impl HashFunction {
+    /// Chooses the function, with a random seed or key unless `options` has one.
+    pub fn from_options(options: &Options) -> io::Result<Self> {
+        if options.keyed_hash || options.hash_key.is_some() {
+            let key = options.hash_key.map_or_else(sys::generate_random_bytes, Ok)?;
+            return Ok(Self::SipHash13 { key });
+        }
+        let generate_seed = || sys::generate_random_bytes().map(u64::from_le_bytes);
+        let seed = options.seed.map_or_else(generate_seed, |seed| Ok(seed.get()))?;
+        Ok(Self::Xxh3 { seed: seed.max(1) })
+    }
+
     #[inline(always)]
-    pub fn hash_bytes(&self, key: impl AsRef<[u8]>) -> u64 {
-        match *self {
-            Self::Xxh3 { seed } => xxh3_64_with_seed(key.as_ref(), seed),
+    pub fn hash_bytes(&self, bytes: impl AsRef<[u8]>) -> u64 {
+        match self {
+            Self::Xxh3 { seed } => xxh3_64_with_seed(bytes.as_ref(), *seed),
+            Self::SipHash13 { key } => {
+                std::hint::cold_path();
+                hash_with_key(key, bytes)
+            }
         }
     }
 
-    /// Fills `hashes` with those of `keys`. For keys of a constant length, the loop is vectorized.
+    /// Fills `hashes` with those of `keys`. For keys of a constant length, XXH3 is vectorized.
     #[inline(always)]
     pub fn hash_each(&self, keys: impl Iterator<Item = impl AsRef<[u8]>>, hashes: &mut [u64]) {
-        // With a local copy, the compiler moves the choice of the function out of the loop.
-        let function = *self;
-        for (hash, key) in hashes.iter_mut().zip(keys) {
-            *hash = function.hash_bytes(key);
+        let pairs = hashes.iter_mut().zip(keys);
+        // Each function has its own loop, so that no loop has a branch.
+        if let Self::Xxh3 { seed } = *self {
+            for (hash, bytes) in pairs {
+                *hash = Self::Xxh3 { seed }.hash_bytes(bytes);
+            }
+        } else {
+            pairs.for_each(|(hash, bytes)| *hash = self.hash_bytes(bytes));
         }
     }
 
@@ -32,14 +57,23 @@ impl HashFunction {
     pub fn derive_independent(&self) -> Self {
         match self {
             Self::Xxh3 { .. } => Self::Xxh3 { seed: self.hash_bytes("check") },
+            Self::SipHash13 { key } => Self::SipHash13 { key: key.map(|byte| !byte) },
         }
     }
 
+    /// Returns the seed, which is 0 for a keyed hash.
     pub fn get_seed(&self) -> u64 {
-        match *self {
-            Self::Xxh3 { seed } => seed,
-        }
+        if let Self::Xxh3 { seed } = *self { seed } else { 0 }
     }
+
+    pub fn get_key(&self) -> Option<[u8; 16]> {
+        if let Self::SipHash13 { key } = *self { Some(key) } else { None }
+    }
+}
+
+#[inline(never)]
+fn hash_with_key(key: &[u8; 16], bytes: impl AsRef<[u8]>) -> u64 {
+    SipHasher13::new_with_key(key).hash(bytes.as_ref())
 }
 
 /// A sequence of keys of any type.

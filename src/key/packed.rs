@@ -3,6 +3,7 @@
 use super::batch::{KeyBatch, Keys};
 use super::hasher::{HashFunction, HashKeys};
 use crate::error::{Error, InvalidBatch};
+use crate::usage::KeyFormat;
 
 /// A validated batch of keys that borrows one buffer, instead of having a reference per key.
 ///
@@ -31,7 +32,7 @@ enum Bounds<'a> {
 
 impl<'a> PackedKeys<'a> {
     /// Takes the first `key_count` keys of `key_width` bytes each from `data`. A key of width 8 is
-    /// the same as the `u64` with those little-endian bytes.
+    /// the same as the `u64` with those little-endian bytes, and a filter records it as an integer.
     pub fn from_fixed_width(
         data: &'a [u8],
         key_width: usize,
@@ -84,6 +85,13 @@ impl Keys for PackedKeys<'_> {
             matches!(self.bounds, Bounds::FixedWidth(8)) && cfg!(target_endian = "little")
         });
         KeyBatch::from_keys(self, integers, self.len, function)
+    }
+
+    fn get_format(&self) -> KeyFormat {
+        match self.bounds {
+            Bounds::FixedWidth(8) => KeyFormat::Integer,
+            _ => KeyFormat::Bytes,
+        }
     }
 }
 

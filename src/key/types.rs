@@ -1,6 +1,7 @@
 //! The types that can be keys.
 
 use super::hasher::{HashFunction, SharedKeys};
+use crate::usage::KeyFormat;
 
 /// A value that represents a byte string. Two keys are the same if their bytes are equal.
 ///
@@ -9,6 +10,10 @@ use super::hasher::{HashFunction, SharedKeys};
 pub trait Key {
     /// Returns the bytes of this key.
     fn key_bytes(&self) -> impl AsRef<[u8]>;
+
+    /// The format that a filter records if its first key has this type.
+    #[doc(hidden)]
+    const FORMAT: KeyFormat = KeyFormat::Bytes;
 
     /// Lets a batch of integers be hashed with vector instructions.
     #[doc(hidden)]
@@ -62,6 +67,8 @@ macro_rules! implement_sharing {
 }
 
 impl Key for u64 {
+    const FORMAT: KeyFormat = KeyFormat::Integer;
+
     #[inline(always)]
     fn key_bytes(&self) -> impl AsRef<[u8]> {
         self.to_le_bytes()
@@ -104,6 +111,8 @@ impl<const N: usize> Key for [u8; N] {
 }
 
 impl<K: Key + ?Sized> Key for &K {
+    const FORMAT: KeyFormat = K::FORMAT;
+
     #[inline(always)]
     fn key_bytes(&self) -> impl AsRef<[u8]> {
         (**self).key_bytes()

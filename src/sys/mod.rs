@@ -27,7 +27,7 @@ pub use platform::c_runtime;
 pub use platform::register_fork_handlers;
 pub use platform::{FileReplacement, open_for_reading, open_regular_file};
 pub use prefetch::prefetch;
-pub use process::generate_random_u64;
+pub use process::generate_random_bytes;
 #[cfg_attr(loom, allow(unused_imports))]
 pub use process::{sleep_microseconds, yield_thread};
 pub use threads::run_on_threads;

@@ -2,7 +2,13 @@
 
 use std::io;
 
-pub fn generate_random_u64() -> io::Result<u64> {
+pub fn generate_random_bytes<const LEN: usize>() -> io::Result<[u8; LEN]> {
+    let mut bytes = [0; LEN];
+    getrandom::fill(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(super) fn generate_random_u64() -> io::Result<u64> {
     Ok(getrandom::u64()?)
 }
 

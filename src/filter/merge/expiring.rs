@@ -5,7 +5,7 @@ use arrayvec::ArrayVec;
 use super::shrink::shrink;
 use crate::access::{Owned, Snapshot};
 use crate::error::{Error, InsertError};
-use crate::filter::clock::HandleClock;
+use crate::filter::clock::{HandleClock, check_first_time};
 use crate::filter::context::FilterContext;
 use crate::filter::write::InsertOptions;
 use crate::filter::write::insert_batch;
@@ -22,11 +22,13 @@ use crate::table::{DuplicateRule, MAX_CHUNK_LEN, Selection};
 /// events that was opened with the default clock therefore does not expire all the target's keys.
 pub fn get_merge_time<'a>(
     parameters: &FilterParameters,
-    target: &HandleClock,
-    sources: impl Iterator<Item = &'a HandleClock>,
-    last_sweep_tick: u64,
+    (target, target_snapshot): (&'a HandleClock, Snapshot<'a>),
+    sources: impl Iterator<Item = (&'a HandleClock, Snapshot<'a>)> + Clone,
 ) -> Result<u64, Error> {
+    let filters = sources.clone().chain([(target, target_snapshot)]);
+    let last_sweep_tick = filters.clone().fold(0, |tick, (_, it)| it.metadata.sweep_tick.max(tick));
     let times_ms = sources
+        .map(|(clock, _)| clock)
         .filter(|clock| clock.source == Clock::Manual || target.source == Clock::System)
         .map(HandleClock::get_observed_time_ms);
     let target_time_ms = target.read_time_ms();
@@ -38,6 +40,9 @@ pub fn get_merge_time<'a>(
         let (system_time_ms, tick_ms) = (sys::read_time_ms(), parameters.get_tick_ms());
         (latest_ms.saturating_sub(earliest_ms.max(system_time_ms)) <= tick_ms)
             .ok_or(Error::SourceTimeAhead { source_time_ms: latest_ms, system_time_ms, tick_ms })?;
+    }
+    for (clock, snapshot) in filters {
+        check_first_time(clock, latest_ms, || snapshot.metadata.used_slot_count > 0)?;
     }
     Ok(latest_ms)
 }

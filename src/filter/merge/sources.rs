@@ -84,18 +84,25 @@ pub fn merge(
         // Another process can overwrite a mapped source at any time, so it is also verified after use.
         verify_sources()?;
         let snapshots = alloc::collect_boxed(sources.len(), sources.iter().map(get_snapshot))?;
-        if !parameters.is_expiring() {
-            return merge_snapshots(context, target, &snapshots, mode, &|| Ok(verify_sources()?));
+        if parameters.is_expiring() {
+            let sources = others.iter().zip(&guards);
+            let sources =
+                sources.map(|(it, guard)| (&it.get_context().clock, guard.get_snapshot()));
+            let time_ms = expiring::get_merge_time(parameters, (clock, original), sources)?;
+            let merged = expiring::build_merged(context, &original, &snapshots, time_ms);
+            verify_sources()?;
+            target.replace_contents(merged?.into_contents())?;
+            clock.advance_to(time_ms);
+        } else {
+            merge_snapshots(context, target, &snapshots, mode, &|| Ok(verify_sources()?))?;
         }
-        let source_clocks = others.iter().map(|source| &source.get_context().clock);
-        let last_sweep_tick = snapshots
-            .iter()
-            .fold(original.metadata.sweep_tick, |tick, it| tick.max(it.metadata.sweep_tick));
-        let time_ms = expiring::get_merge_time(parameters, clock, source_clocks, last_sweep_tick)?;
-        let merged = expiring::build_merged(context, &original, &snapshots, time_ms);
-        verify_sources()?;
-        target.replace_contents(merged?.into_contents())?;
-        clock.advance_to(time_ms);
+        // In the caller's order, because the first recorded key format is kept.
+        for source in sources.iter().flatten() {
+            context.marks.inherit(&source.get_context().get_usage());
+        }
+        if mode == MergeMode::Union && !sources.is_empty() {
+            context.marks.mark_removal_unsafe();
+        }
         Ok(())
     })
 }

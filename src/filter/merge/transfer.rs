@@ -18,7 +18,7 @@ pub enum MergeMode {
     #[default]
     Sum,
     /// Keeps the largest count. Two colliding keys from different filters are then stored once, so
-    /// the rule for [`add_if_absent`](crate::Filter::add_if_absent) applies: remove nothing later.
+    /// the filter refuses removals afterwards, as it does after add-if-absent.
     Union,
 }
 

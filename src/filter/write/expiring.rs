@@ -48,18 +48,24 @@ pub fn insert(
     ExpiringInsert { context, ttl_ms: context.parameters.ttl_ms, options }.insert(access, entry)
 }
 
-/// Like [`insert`], with a `ttl` that it validates.
+/// Returns `ttl` in milliseconds, if a key of this filter can have it.
+pub fn validate_ttl(parameters: &FilterParameters, ttl: Duration) -> Result<u64, Error> {
+    parameters.require_expiring()?;
+    let (ttl_ms, limit) = (convert_to_milliseconds(ttl), parameters.ttl_ms);
+    (1..=limit).contains(&ttl_ms).ok_or(InvalidOption::KeyTtl { ttl_ms, limit })?;
+    Ok(ttl_ms)
+}
+
+/// Like [`insert`], with a TTL from [`validate_ttl`].
+#[inline(always)]
 pub fn insert_with_ttl(
     context: &FilterContext,
     access: &mut impl WriteAccess,
     entry: Entry,
-    ttl: Duration,
+    ttl_ms: u64,
     options: InsertOptions,
-) -> Result<bool, Error> {
-    context.parameters.require_expiring()?;
-    let (ttl_ms, limit) = (convert_to_milliseconds(ttl), context.parameters.ttl_ms);
-    (1..=limit).contains(&ttl_ms).ok_or(InvalidOption::KeyTtl { ttl_ms, limit })?;
-    Ok(ExpiringInsert { context, ttl_ms, options }.insert(access, entry)?)
+) -> Result<bool, InsertError> {
+    ExpiringInsert { context, ttl_ms, options }.insert(access, entry)
 }
 
 /// Inserts a prefix of `chunk`, and returns its length.

@@ -14,7 +14,7 @@ mod counting;
 mod expiring;
 
 pub use counting::remove_copies;
-pub use expiring::{insert_with_ttl, sweep};
+pub use expiring::{insert_with_ttl, sweep, validate_ttl};
 pub use options::InsertOptions;
 pub use policy::{insert_or_grow, try_insert};
 pub use repeats::{Consolidation, count_surplus, increase_counter, sample_table};
@@ -25,6 +25,8 @@ use super::context::FilterContext;
 use crate::access::{ExclusiveAccess, WriteAccess};
 use crate::error::InsertError;
 use crate::key::{Entry, KeyBatch};
+use crate::table::DuplicateRule;
+use crate::usage::KeyFormat;
 
 /// How a filter stores the copies of an entry.
 enum Mode {
@@ -62,6 +64,28 @@ pub fn insert(
         Mode::Counting => counting::insert(&context.parameters, access, entry, options),
         Mode::Expiring => expiring::insert(context, access, entry, options),
     }
+}
+
+/// Runs a user's add of one key in `format`, and records it in the filter's marks.
+#[inline(always)]
+pub fn record_add<E>(
+    context: &FilterContext,
+    format: KeyFormat,
+    options: InsertOptions,
+    add: impl FnOnce() -> Result<bool, E>,
+) -> Result<bool, E> {
+    context.marks.record_key_format(format);
+    let is_stored = add()?;
+    if options.rule == DuplicateRule::Skip {
+        context.marks.mark_removal_unsafe();
+    }
+    Ok(is_stored)
+}
+
+/// Records a user's batch of adds in the filter's marks, before any key of it is added.
+#[inline(always)]
+pub fn record_batch(context: &FilterContext, format: KeyFormat, options: InsertOptions) {
+    let Ok(_) = record_add::<!>(context, format, options, || Ok(true));
 }
 
 /// Returns the number of stored keys, or the most severe error.
@@ -161,9 +185,10 @@ impl<W: WriteAccess> BatchOperation for BatchRemove<'_, W> {
     }
 }
 
-/// Removes every entry, and resets the time.
+/// Removes every entry, and resets the time and the marks.
 pub fn clear(context: &FilterContext, access: &mut impl ExclusiveAccess) {
     access.clear();
     access.set_sweep_tick(0);
     context.clock.reset();
+    context.marks.clear();
 }

@@ -11,13 +11,14 @@
  *   each one is added: extra copies go to overflow counters outside the table.
  *
  * Removing safely
- *   A key whose add returned CUCKOO_OK is found until it is removed, with three exceptions. The
+ *   A key whose add returned CUCKOO_OK is found until it is removed, with two exceptions. The
  *   filter cannot detect them, and each can make it lose a different key:
  *   1. You remove a key that was never added, or whose add failed. "Maybe" is not proof.
  *   2. You remove a key twice, as a retry or a replayed log does. Remove a key only when your own
  *      store reports that this call deleted the record.
- *   3. You remove any key after an add-if-absent has skipped one, or after a union. The skipped key
- *      may only collide with a stored one, and then disappears with it.
+ *   After an add-if-absent or a union, two colliding keys can share one copy, so removing either
+ *   would lose the other. The filter then refuses removals with CUCKOO_INCOMPATIBLE until it is
+ *   cleared, unless it has CUCKOO_ALLOW_UNSAFE_REMOVAL.
  *
  * Expiry
  *   With ttl_ms in its options, a filter forgets keys by itself. A key is found for at least ttl_ms
@@ -92,15 +93,15 @@
 
 /**
  * With this flag for creating, cloning or opening an expiring filter, only cuckoo_set_time and
- * merges advance its time. A new filter starts at time 0, and an opened one at its saved time. It is
- * not saved, and has no effect on a filter without ttl_ms.
+ * merges advance its time. A new filter starts at the time_ms of its options, and an opened one at
+ * its saved time. It is saved and inherited, and has no effect on a filter without ttl_ms.
  */
 #define CUCKOO_MANUAL_CLOCK 16
 
 /**
  * This flag for cuckoo_merge_many keeps each key's largest count instead of the sum. Two colliding
- * keys from different filters are then stored once, so remove nothing afterwards: see "Removing
- * safely" above.
+ * keys from different filters are then stored once, so the filter refuses removals afterwards: see
+ * "Removing safely" above.
  */
 #define CUCKOO_MERGE_UNION 32
 
@@ -108,6 +109,55 @@
  * This flag for cuckoo_add_batch skips keys that appear to be present, as cuckoo_add_if_absent does.
  */
 #define CUCKOO_IF_ABSENT 64
+
+/**
+ * This creation flag hashes keys with SipHash-1-3 under the secret hash_key of the options, for keys
+ * that attackers choose. The seed is then unused. It is saved, and so is the key.
+ */
+#define CUCKOO_KEYED_HASH 128
+
+/**
+ * This flag for creating, cloning or opening permits removals after an add-if-absent or a union,
+ * although they can lose other keys. It is saved and inherited.
+ */
+#define CUCKOO_ALLOW_UNSAFE_REMOVAL 256
+
+/**
+ * This flag appears only in cuckoo_stats. It means that an add-if-absent or a union has been used on
+ * the filter, or on one that was merged into it, since it was last cleared.
+ */
+#define CUCKOO_IS_REMOVAL_UNSAFE 512
+
+/**
+ * This flag for cloning or opening selects the system clock instead of a saved manual clock.
+ */
+#define CUCKOO_SYSTEM_CLOCK 2048
+
+/**
+ * In this key format, no key has been added, or the filter was saved in format version 1 or 2.
+ */
+#define CUCKOO_KEY_FORMAT_UNKNOWN 0
+
+/**
+ * In this key format, keys are strings or other bytes.
+ */
+#define CUCKOO_KEY_FORMAT_BYTES 1
+
+/**
+ * In this key format, keys are integers. The _u64 functions record it, and so does a batch with a
+ * key_width of 8.
+ */
+#define CUCKOO_KEY_FORMAT_INTEGER 2
+
+/**
+ * In this key format, keys are bytes that were decoded from hexadecimal text.
+ */
+#define CUCKOO_KEY_FORMAT_HEX 3
+
+/**
+ * In this key format, keys consist of several parts.
+ */
+#define CUCKOO_KEY_FORMAT_COMPOSITE 4
 
 /**
  * In this layout of a cuckoo_batch, data is an array of key_count cuckoo_key structs.
@@ -130,6 +180,11 @@
  * This layout is CUCKOO_LAYOUT_OFFSETS_32 with uint64_t offsets.
  */
 #define CUCKOO_LAYOUT_OFFSETS_64 3
+
+/**
+ * The flags of every call that clones or opens a filter.
+ */
+#define OPEN_FLAGS (((CUCKOO_THREAD_SAFE | CUCKOO_MANUAL_CLOCK) | CUCKOO_SYSTEM_CLOCK) | CUCKOO_ALLOW_UNSAFE_REMOVAL)
 
 /**
  * The outcome of a call. Later releases may add values.
@@ -176,11 +231,12 @@ enum cuckoo_status
    */
   CUCKOO_CORRUPT = 8,
   /**
-   * The input has a format version that this release does not support.
+   * The input has a format version or a required flag that this release does not support.
    */
   CUCKOO_UNSUPPORTED_VERSION = 9,
   /**
-   * Two filters cannot be merged, or the call does not apply to the filter's TTL or clock.
+   * Two filters cannot be merged, or the call does not apply to the filter's TTL or clock, or a
+   * removal would be unsafe.
    */
   CUCKOO_INCOMPATIBLE = 10,
   /**
@@ -237,7 +293,7 @@ typedef struct cuckoo_options {
   double load_factor;
   /**
    * The seed of the hash. Filters that will be merged need the same one. The default is random,
-   * which makes targeted keys harder to find, but the hash is not cryptographic.
+   * but this hash is not cryptographic: see CUCKOO_KEYED_HASH.
    */
   uint64_t seed;
   /**
@@ -250,7 +306,8 @@ typedef struct cuckoo_options {
    */
   uint32_t bucket_size;
   /**
-   * Any combination of CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE and CUCKOO_MANUAL_CLOCK.
+   * Any combination of CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE, CUCKOO_MANUAL_CLOCK,
+   * CUCKOO_KEYED_HASH and CUCKOO_ALLOW_UNSAFE_REMOVAL.
    */
   uint64_t flags;
   /**
@@ -263,6 +320,15 @@ typedef struct cuckoo_options {
    * It does not change the result, and other functions ignore it. The default is 1.
    */
   uint64_t thread_count;
+  /**
+   * The starting time of CUCKOO_MANUAL_CLOCK, in Unix milliseconds.
+   */
+  uint64_t time_ms;
+  /**
+   * The key of CUCKOO_KEYED_HASH. Filters that will be merged need the same one. The default is
+   * random.
+   */
+  uint8_t hash_key[16];
 } cuckoo_options;
 
 /**
@@ -344,7 +410,7 @@ typedef struct cuckoo_stats {
    */
   uint64_t memory_bytes;
   /**
-   * The seed of the hash.
+   * The seed of the hash, or 0 with CUCKOO_KEYED_HASH.
    */
   uint64_t seed;
   /**
@@ -364,8 +430,8 @@ typedef struct cuckoo_stats {
    */
   uint32_t bucket_size;
   /**
-   * Any combination of CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE, CUCKOO_IS_READ_ONLY and
-   * CUCKOO_MANUAL_CLOCK.
+   * Any combination of CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE, CUCKOO_IS_READ_ONLY,
+   * CUCKOO_MANUAL_CLOCK, CUCKOO_KEYED_HASH, CUCKOO_ALLOW_UNSAFE_REMOVAL and CUCKOO_IS_REMOVAL_UNSAFE.
    */
   uint64_t flags;
   /**
@@ -384,6 +450,14 @@ typedef struct cuckoo_stats {
    * The current time of an expiring filter in Unix milliseconds, or else 0.
    */
   uint64_t time_ms;
+  /**
+   * The value of current_false_positive_rate at max_capacity.
+   */
+  double max_false_positive_rate;
+  /**
+   * The CUCKOO_KEY_FORMAT constant that the first add or cuckoo_set_key_format recorded.
+   */
+  uint64_t key_format;
 } cuckoo_stats;
 
 /**
@@ -418,7 +492,7 @@ cuckoo_status cuckoo_new(uint64_t capacity,
  * Creates an empty filter as `options` describes, and stores its handle in `*out`.
  *
  * Returns CUCKOO_OK, CUCKOO_INVALID_ARGUMENT, CUCKOO_OUT_OF_MEMORY, or CUCKOO_IO_ERROR if the
- * system cannot supply a random seed.
+ * system cannot supply a random seed or hash key.
  */
 cuckoo_status cuckoo_new_with_options(const struct cuckoo_options *options,
                                       struct cuckoo_filter **out);
@@ -448,8 +522,9 @@ cuckoo_status cuckoo_from_batch(const struct cuckoo_options *options,
                                 struct cuckoo_filter **out);
 
 /**
- * Creates a writable copy of `f` with the same seed, keys and user data, and stores its handle in
- * `*out`. `flags` can have CUCKOO_THREAD_SAFE and CUCKOO_MANUAL_CLOCK, neither of which is inherited.
+ * Creates a writable copy of `f` with the same settings, keys, user data, clock and time, and stores
+ * its handle in `*out`. `flags` can have CUCKOO_THREAD_SAFE, which is not inherited,
+ * CUCKOO_ALLOW_UNSAFE_REMOVAL, and either CUCKOO_MANUAL_CLOCK or CUCKOO_SYSTEM_CLOCK.
  *
  * Returns CUCKOO_OK, CUCKOO_INVALID_ARGUMENT, CUCKOO_OUT_OF_MEMORY, or CUCKOO_CORRUPT if `f` is
  * mapped or viewed and its bytes are damaged.
@@ -459,8 +534,8 @@ cuckoo_status cuckoo_clone(const struct cuckoo_filter *f,
                            struct cuckoo_filter **out);
 
 /**
- * Creates an empty filter that can be merged with `f`, and stores its handle in `*out`. `flags` is
- * as for cuckoo_clone.
+ * Creates an empty filter that can be merged with `f`, and stores its handle in `*out`. It has
+ * the clock and the time of `f`. `flags` is as for cuckoo_clone.
  *
  * Returns CUCKOO_OK, CUCKOO_INVALID_ARGUMENT or CUCKOO_OUT_OF_MEMORY.
  */
@@ -469,8 +544,8 @@ cuckoo_status cuckoo_new_like(const struct cuckoo_filter *f,
                               struct cuckoo_filter **out);
 
 /**
- * Removes every key from `f`. The table keeps its size, and the user data keeps its value. The
- * time of an expiring filter starts again from 0, or from the system clock.
+ * Removes every key from `f`. The table keeps its size, and the user data keeps its value. A
+ * manual clock returns to its starting time, the key format is forgotten, and removal is safe again.
  *
  * Returns CUCKOO_OK, CUCKOO_READ_ONLY or CUCKOO_INVALID_ARGUMENT.
  */
@@ -492,8 +567,8 @@ cuckoo_status cuckoo_add(struct cuckoo_filter *f, const void *key, size_t len);
 
 /**
  * Stores the `len` bytes at `key` in `f`, unless the key appears to be present. If several threads
- * add the same key, exactly one gets CUCKOO_OK. After it has skipped a key, remove nothing from
- * `f`: see "Removing safely" above.
+ * add the same key, exactly one gets CUCKOO_OK. Afterwards `f` refuses removals:
+ * see "Removing safely" above.
  *
  * Returns CUCKOO_OK, CUCKOO_ALREADY_PRESENT, CUCKOO_FULL, CUCKOO_OUT_OF_MEMORY, CUCKOO_READ_ONLY
  * or CUCKOO_INVALID_ARGUMENT.
@@ -517,7 +592,7 @@ uint32_t cuckoo_count(const struct cuckoo_filter *f, const void *key, size_t len
  * see "Removing safely" above.
  *
  * Returns CUCKOO_OK, CUCKOO_NOT_FOUND, CUCKOO_READ_ONLY, CUCKOO_INVALID_ARGUMENT, or
- * CUCKOO_INCOMPATIBLE if `f` has a ttl_ms.
+ * CUCKOO_INCOMPATIBLE if `f` has a ttl_ms or the removal would be unsafe.
  */
 cuckoo_status cuckoo_remove(struct cuckoo_filter *f, const void *key, size_t len);
 
@@ -576,7 +651,7 @@ cuckoo_status cuckoo_contains_many(const struct cuckoo_filter *f,
  * tries every key. Unless `removed` is NULL, it sets `removed[i]` to whether key i was present.
  *
  * Returns CUCKOO_OK if every key was present, or else CUCKOO_NOT_FOUND. CUCKOO_READ_ONLY,
- * CUCKOO_INVALID_ARGUMENT and CUCKOO_INCOMPATIBLE (`f` has a ttl_ms) mean that no key was removed.
+ * CUCKOO_INVALID_ARGUMENT and CUCKOO_INCOMPATIBLE (see cuckoo_remove) mean that no key was removed.
  */
 cuckoo_status cuckoo_remove_many(struct cuckoo_filter *f,
                                  const struct cuckoo_key *keys,
@@ -668,7 +743,8 @@ cuckoo_status cuckoo_add_if_absent_with_ttl(struct cuckoo_filter *f,
  * works on a mapped or viewed filter.
  *
  * Returns CUCKOO_OK, CUCKOO_INVALID_ARGUMENT, or CUCKOO_INCOMPATIBLE unless `f` has both a ttl_ms
- * and CUCKOO_MANUAL_CLOCK.
+ * and CUCKOO_MANUAL_CLOCK. It also returns CUCKOO_INCOMPATIBLE, and changes nothing, if keys were
+ * added at time 0 and `unix_ms` is over ten years later, because they would all expire.
  */
 cuckoo_status cuckoo_set_time(struct cuckoo_filter *f,
                               uint64_t unix_ms);
@@ -705,11 +781,11 @@ bool cuckoo_equals(const struct cuckoo_filter *a, const struct cuckoo_filter *b)
 
 /**
  * Adds every copy of every key in `from` to `into`, or none of them. `into` grows if that is
- * necessary and allowed. Both filters need the same seed, final capacity, rate or width, load
- * factor, bucket size and ttl_ms. A small source is merged in place, in time proportional
+ * necessary and allowed. Both filters need the same seed or hash key, final capacity, rate or
+ * width, load factor, bucket size and ttl_ms. A small source is merged in place, in time proportional
  * to its size. Otherwise, and always with ttl_ms, the result is built in a second table, which then
  * replaces the first. With ttl_ms, each key keeps its later expiry, and `into` advances to the later
- * time. If `into` uses the system clock, `from` may be at most one tick ahead of it.
+ * time. If `into` uses the system clock, neither filter may be over one tick ahead of it.
  *
  * Returns CUCKOO_OK, CUCKOO_INCOMPATIBLE, CUCKOO_FULL, CUCKOO_TOO_MANY_COPIES,
  * CUCKOO_OUT_OF_MEMORY, CUCKOO_READ_ONLY, CUCKOO_INVALID_ARGUMENT, or CUCKOO_CORRUPT if `from` is
@@ -745,6 +821,15 @@ cuckoo_status cuckoo_shrink_to_fit(struct cuckoo_filter *f);
  * Returns CUCKOO_OK, CUCKOO_READ_ONLY or CUCKOO_INVALID_ARGUMENT.
  */
 cuckoo_status cuckoo_set_user_data(struct cuckoo_filter *f, uint64_t value);
+
+/**
+ * Records in `f` that its keys have `key_format`, which is a CUCKOO_KEY_FORMAT constant, instead of
+ * the format that the first add implies. No lookup depends on it: it tells other programs, such as
+ * the cuckoo command, how to convert their keys to bytes.
+ *
+ * Returns CUCKOO_OK, CUCKOO_READ_ONLY or CUCKOO_INVALID_ARGUMENT.
+ */
+cuckoo_status cuckoo_set_key_format(struct cuckoo_filter *f, uint64_t key_format);
 
 /**
  * Returns the size of `f` in bytes when it is serialized, or 0 if `f` is NULL. A buffer, a stream
@@ -821,7 +906,7 @@ cuckoo_status cuckoo_load(const char *path, uint64_t flags, struct cuckoo_filter
 /**
  * Opens the regular file at `path` read-only and without a copy, so that processes share its
  * memory, and stores the handle in `*out`. `flags` can have CUCKOO_SKIP_VERIFY and
- * CUCKOO_MANUAL_CLOCK.
+ * the flags of cuckoo_clone.
  *
  * Until cuckoo_free, nothing may write to the file or truncate it, as `cp` onto it does. Lookups
  * could then be wrong, or raise SIGBUS. cuckoo_save, renaming over it and deleting it are safe.
@@ -833,7 +918,7 @@ cuckoo_status cuckoo_map(const char *path, uint64_t flags, struct cuckoo_filter 
 /**
  * Opens the filter at the start of the `len` bytes at `buf` read-only and without a copy, and
  * stores its handle in `*out`. The buffer may have any alignment, and must not change until
- * cuckoo_free. `flags` can have CUCKOO_SKIP_VERIFY and CUCKOO_MANUAL_CLOCK.
+ * cuckoo_free. `flags` can have CUCKOO_SKIP_VERIFY and the flags of cuckoo_clone.
  *
  * Returns the statuses of cuckoo_deserialize.
  */

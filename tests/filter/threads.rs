@@ -197,7 +197,7 @@ fn a_merge_at_the_same_size_does_not_overwrite_the_active_table() {
 #[test]
 fn sharing_costs_little_memory() {
     for (capacity, max_ratio) in
-        [(10, 1.9), (620_000, 1.02), (1_230_000, 1.02), (20_000_000, 1.001)]
+        [(10, 2.0), (620_000, 1.02), (1_230_000, 1.02), (20_000_000, 1.001)]
     {
         let filter = create_filled_filter(&create_options(capacity), 0);
         let unshared = filter.stats().memory_bytes as f64;

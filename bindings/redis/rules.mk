@@ -1,16 +1,17 @@
-# make module        build target/release/libcuckoo_redis.so
-# make test-redis    test it on Debian's Redis (part of `make test`)
-# make test-redis8   the same tests on Redis 8.4+ with I/O threads: REDIS8_SERVER=path, or
-#                    conda-forge's through micromamba (part of `make test`, as are Valkey's slot
-#                    migration and I/O thread tests)
-# make test-valkey   the same tests on Valkey: VALKEY_SERVER=path, or conda-forge's through micromamba
-# make bench-redis   compare it with a set and time its growth, and print Markdown tables
+# make module              build target/release/libcuckoo_redis.so
+# make bench-redis         compare it with a set and time its growth, and print Markdown tables
+# make test-redis          the module, on Debian's Redis
+# make test-redis8         the same on Redis 8.4 or later, with I/O threads: REDIS8_SERVER=path, or
+#                          conda-forge's through micromamba
+# make test-valkey         the same on Valkey: VALKEY_SERVER=path, or conda-forge's; not in `make test`
+# make test-valkey-migration
+#                          only the slot migration and I/O thread tests on Valkey
+# make lint-redis          Ruff on the module's tests
 
 .PHONY: module test-redis test-valkey lint-redis bench-redis redis-build-tools redis-test-setup
 .PHONY: test-redis8 test-valkey-migration skip-test-redis8 skip-test-valkey-migration
 
 REDIS_WORK = target/redis
-REDIS_MODULE = target/release/libcuckoo_redis.so
 REDIS_VENV = $(REDIS_WORK)/venv
 REDIS_PYTHON = PYTHONDONTWRITEBYTECODE=1 $(REDIS_VENV)/bin/python
 REDIS_PYTEST = $(REDIS_PYTHON) -m pytest bindings/redis/tests $(PYTEST_ARGS)
@@ -31,17 +32,13 @@ lint-rust: redis-build-tools
 redis-build-tools:
 	@scripts/ensure-tools cc:gcc :libclang-dev
 
-# The core is built without its C functions here. In the usual directory, that build and the full one
-# would overwrite each other's files. `install` leaves a running server's copy as it is.
 module: redis-build-tools
-	$(CARGO) build --release --package cuckoo-redis --target-dir $(REDIS_WORK)/build
-	mkdir -p $(dir $(REDIS_MODULE))
-	install $(REDIS_WORK)/build/release/libcuckoo_redis.so $(REDIS_MODULE)
+	@CARGO='$(CARGO)' scripts/require-compilers
+	$(CARGO) build --locked --release $(RELEASE_PACKAGES) --lib --target-dir target
 
-# The tests exchange files with libcuckoo.so.
-redis-test-setup: module $(REDIS_VENV)/installed
+# The tests exchange files with the staged libcuckoo.so.
+redis-test-setup: module $(STAGED) $(REDIS_VENV)/installed
 	@scripts/ensure-tools redis-cli:redis-tools
-	$(CARGO) build --release
 
 test-redis: redis-test-setup $(REDIS_WORK)/redis-server
 	$(REDIS_PYTEST) --server=$(REDIS_WORK)/redis-server
@@ -88,8 +85,8 @@ $(REDIS_WORK)/redis-server:
 
 $(REDIS_WORK)/redis8/bin/redis-server:
 	@command -v micromamba >/dev/null || { echo "install micromamba, or set REDIS8_SERVER" >&2; exit 1; }
-	micromamba create --quiet --yes --prefix $(abspath $(REDIS_WORK))/redis8 -c conda-forge 'redis-server>=8.4'
+	scripts/create-conda-environment $(abspath $(REDIS_WORK))/redis8 'redis-server>=8.4'
 
 $(REDIS_WORK)/valkey/bin/valkey-server:
 	@command -v micromamba >/dev/null || { echo "install micromamba, or set VALKEY_SERVER" >&2; exit 1; }
-	micromamba create --quiet --yes --prefix $(abspath $(REDIS_WORK))/valkey -c conda-forge 'valkey-server>=9'
+	scripts/create-conda-environment $(abspath $(REDIS_WORK))/valkey 'valkey-server>=9'

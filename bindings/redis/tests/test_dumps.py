@@ -1,8 +1,16 @@
 """`CF.SCANDUMP` and `CF.LOADCHUNK`, and their files in the C library."""
 
-import ctypes
-
 import pytest
+from headers import (
+    BASE_BYTES,
+    HEADER_BYTES,
+    MANUAL_CLOCK_FLAG,
+    NORMALIZATION_FLAG,
+    convert_to_legacy_format,
+    read_field,
+    replace_fields,
+)
+from library import KEYED_HASH, create_file, look_up_in_file
 
 from filters import (
     AOF_OPTIONS,
@@ -19,7 +27,6 @@ from filters import (
 )
 from servers import ROOT, wait_until
 
-HEADER_BYTES = 128
 GOLDEN_DIRECTORY = ROOT / "tests/golden"
 
 
@@ -28,17 +35,6 @@ def file(client):
     reserve_filter(client, "source", 1000)
     insert_items(client, "source", generate_items(1000))
     return dump_filter(client, "source")
-
-
-@pytest.fixture
-def library():
-    library = ctypes.CDLL(ROOT / "target/release/libcuckoo.so")
-    library.cuckoo_contains.restype = ctypes.c_bool
-    return library
-
-
-def to_key_arguments(item):
-    return item.encode(), ctypes.c_size_t(len(item))
 
 
 def test_a_large_filter_round_trips_in_chunks(cf):
@@ -55,28 +51,14 @@ def test_a_large_filter_round_trips_in_chunks(cf):
         cf.scandump("f", 10 * pairs[0][0])
 
 
-def test_a_dump_opens_with_cuckoo_load(file, library, tmp_path):
+def test_a_dump_opens_with_cuckoo_load(file, tmp_path):
     (tmp_path / "f").write_bytes(file)
-    handle = ctypes.c_void_p()
-    assert library.cuckoo_load(bytes(tmp_path / "f"), ctypes.c_uint64(0), ctypes.byref(handle)) == 0
-    assert all(
-        library.cuckoo_contains(handle, *to_key_arguments(item)) for item in generate_items(1000)
-    )
-    library.cuckoo_free(handle)
+    assert all(look_up_in_file(tmp_path / "f", generate_items(1000)))
 
 
-def test_a_file_from_cuckoo_save_round_trips_unchanged(client, library, tmp_path):
-    handle = ctypes.c_void_p()
-    assert (
-        library.cuckoo_new(ctypes.c_uint64(900), ctypes.c_double(0.001), ctypes.byref(handle)) == 0
-    )
-    assert not any(
-        library.cuckoo_add(handle, *to_key_arguments(item)) for item in generate_items(900)
-    )
-    assert library.cuckoo_set_user_data(handle, ctypes.c_uint64(42)) == 0
-    assert library.cuckoo_save(handle, bytes(tmp_path / "f")) == 0
-    library.cuckoo_free(handle)
-    file = (tmp_path / "f").read_bytes()
+@pytest.mark.parametrize("flags", [0, KEYED_HASH])
+def test_a_file_from_the_library_round_trips_unchanged(client, flags):
+    file = create_file(generate_items(900), user_data=42, flags=flags)
     load_chunk(client, "f", file)
     assert count_found(client, "f", generate_items(900)) == 900
     assert dump_filter(client, "f") == file
@@ -87,10 +69,58 @@ def test_golden_files_load_in_small_chunks(client):
     files = [path.read_bytes() for path in GOLDEN_DIRECTORY.rglob("*.cuckoo")]
     assert files
     for file in files:
-        cuts = [0, *range(HEADER_BYTES, len(file), 333), len(file) - 1, len(file)]
+        is_legacy = read_field(file, "version") < 3
+        if not is_legacy and read_field(file, "required_flags") & MANUAL_CLOCK_FLAG:
+            flags = read_field(file, "required_flags") ^ MANUAL_CLOCK_FLAG
+            file = replace_fields(file, required_flags=flags)
+        cuts = [0, *range(BASE_BYTES, len(file), 333), len(file) - 1, len(file)]
         for start, end in zip(cuts, cuts[1:], strict=False):
             load_chunk(client, "f", file, start, end)
-        assert dump_filter(client, "f") == file
+        dump = dump_filter(client, "f")
+        assert (convert_to_legacy_format(dump) if is_legacy else dump) == file
+
+
+@pytest.mark.parametrize("cut", [BASE_BYTES, 200, HEADER_BYTES - 1, HEADER_BYTES])
+def test_a_load_that_is_cut_in_the_header_survives_a_restart(client, file, cut):
+    load_chunk(client, "f", file, 0, cut)
+    client.execute_command("DEBUG", "RELOAD")
+    load_chunk(client, "f", file, cut)
+    assert dump_filter(client, "f") == file
+
+
+def test_a_damaged_header_is_rejected_by_the_chunk_that_completes_it(client, file):
+    load_chunk(client, "f", file, 0, BASE_BYTES)
+    with assert_rejected("header is damaged"):
+        load_chunk(client, "f", file[:150] + b"\xff" + file[151:], BASE_BYTES, 500)
+    client.execute_command("DEBUG", "RELOAD")
+    load_chunk(client, "f", file, BASE_BYTES)
+    assert dump_filter(client, "f") == file
+
+
+def test_an_unknown_required_flag_is_rejected_by_name(client, file):
+    with assert_rejected("required flag 0x100000"):
+        load_chunk(client, "f", replace_fields(file, required_flags=1 << 20), 0, BASE_BYTES)
+
+
+def test_info_shows_the_key_format(client):
+    def get_key_format(key):
+        fields = get_info(client, key)
+        return fields["Key format"], fields["Normalization"]
+
+    reserve_filter(client, "text", 1000)
+    assert get_key_format("text") == ("unknown", "unknown")
+    client.cf().add("text", "12345678")
+    assert get_key_format("text") == ("bytes", "unknown")
+    file = dump_filter(client, "text")
+    flags = read_field(file, "optional_flags") | NORMALIZATION_FLAG
+    for bits, name in enumerate(["none", "trim", "nfc", "trim,nfc"]):
+        load_chunk(client, "text", replace_fields(file, optional_flags=flags, normalization=bits))
+        assert get_key_format("text") == ("bytes", name)
+
+    load_chunk(client, "ids", create_file(range(1000), "cuckoo_add_u64"))
+    client.cf().add("ids", "text")
+    assert get_key_format("ids") == ("integer", "unknown")
+    assert count_found(client, "ids", [n.to_bytes(8, "little") for n in range(1000)]) == 1000
 
 
 def test_an_empty_filter_with_only_redisbloom_options_is_dumped_only_on_request(cf):
@@ -213,7 +243,7 @@ def test_an_invalid_first_chunk_preserves_the_existing_filter(client, file):
     for message, chunk in [
         ("empty", b""),
         ("magic", b"\x01" + b"\0" * 200),
-        ("truncated", file[: HEADER_BYTES - 1]),
+        ("truncated", file[: BASE_BYTES - 1]),
         ("header is damaged", file[:40] + b"\xff" + file[41:]),
         ("table is damaged", file[:-20] + b"\xff" * 20),
         ("past the end", file + b"x"),

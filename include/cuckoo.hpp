@@ -13,6 +13,8 @@
 #endif
 
 #include "cuckoo/filter.hpp"
+#include "cuckoo/flags.hpp"
+#include "cuckoo/key_format.hpp"
 #include "cuckoo/keys.hpp"
 #include "cuckoo/options.hpp"
 #include "cuckoo/status.hpp"

@@ -17,7 +17,7 @@ using cuckoo::PackedKeys;
 
 // `keys` yields three distinct keys, the first of which is `first`.
 template <class Range> static void check_batch_methods(Range &&keys, const cuckoo::Key &first) {
-    Filter filter = create_exact_filter();
+    Filter filter = create_exact_filter().clone(cuckoo::allow_unsafe_removal);
     CHECK_OK(filter.add(first));
     CHECK(filter.contains_many(keys) == Results{true, false, false});
 
@@ -105,7 +105,7 @@ static void test_invalid_packed_keys_change_nothing() {
 }
 
 static void test_braced_lists() {
-    Filter filter = create_exact_filter();
+    Filter filter = create_exact_filter().clone(cuckoo::allow_unsafe_removal);
     CHECK_OK(filter.add_many({"a", 1, std::string("b")}));
     CHECK_OK(filter.add_many_if_absent({"a", 2}));
     CHECK_OK(filter.remove_many({"b"}));

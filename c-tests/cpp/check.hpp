@@ -61,9 +61,12 @@ inline Filter create_saturated_filter(const cuckoo::Key &key, std::uint64_t capa
 
 void test_batches();
 void test_expiry();
+void test_key_format();
+void test_keyed_hash();
 void test_keys();
 void test_lifetime();
 void test_merges();
+void test_removal_guard();
 void test_storage();
 void test_golden_files(const std::filesystem::path &directory);
 

@@ -1,6 +1,8 @@
 // Keys that expire.
 #include "check.hpp"
 
+#include <sstream>
+
 using namespace std::literals;
 using cuckoo::Clock;
 using cuckoo::ThreadSafe;
@@ -87,7 +89,7 @@ static void test_clock_of_copies() {
     for (const Filter &copy : {filter.clone(), filter.clone(ThreadSafe::yes)})
         CHECK(copy.clock() == Clock::manual && copy.time() == start_time && copy.contains("key"));
     Filter merged = filter.new_like();
-    CHECK(merged.clock() == Clock::manual && merged.time() == TimePoint());
+    CHECK(merged.clock() == Clock::manual && merged.time() == start_time);
     CHECK_OK(merged.merge(filter));
     CHECK(merged.time() == start_time && merged == filter);
 
@@ -97,7 +99,54 @@ static void test_clock_of_copies() {
     CHECK(with_system_clock.clone().clock() == Clock::system);
     CHECK(with_system_clock.new_like(Clock::manual, ThreadSafe::yes).stats().flags ==
           (CUCKOO_MANUAL_CLOCK | CUCKOO_THREAD_SAFE));
-    CHECK(Filter::deserialize(filter.serialize()).clock() == Clock::system);
+}
+
+template <class... Flags>
+static std::vector<Filter> open_every_way(std::string_view serialized, Flags... flags) {
+    std::istringstream stream{std::string(serialized)};
+    Filter::view(serialized).save("clock.cuckoo");
+    std::vector<Filter> opened;
+    opened.push_back(Filter::load("clock.cuckoo", flags...));
+    opened.push_back(Filter::map("clock.cuckoo", flags...));
+    opened.push_back(Filter::read(stream, flags...));
+    opened.push_back(Filter::deserialize(serialized, flags...));
+    opened.push_back(Filter::view(serialized, flags...));
+    return opened;
+}
+
+static void test_saved_clock() {
+    Filter filter = create_expiring_filter();
+    CHECK_OK(filter.add("key"));
+    const std::string serialized = filter.serialize();
+    for (const Filter &opened : open_every_way(serialized))
+        CHECK(opened.clock() == Clock::manual && opened.time() == start_time &&
+              opened.contains("key"));
+    for (const Filter &opened : open_every_way(serialized, Clock::system))
+        CHECK(opened.clock() == Clock::system && !opened.contains("key"));
+}
+
+static void test_start_time() {
+    const auto now = std::chrono::system_clock::time_point(1'800'000'000'000'999us);
+    cuckoo::Options options;
+    options.ttl = 1h;
+    options.clock = Clock::manual;
+    Filter unset = Filter::from_keys({"key"}, options);
+    CHECK(unset.set_time(now) == Status::incompatible);
+    CHECK(contains_text(cuckoo::last_error(), "manual clock was unset"));
+    CHECK(unset.time() == TimePoint() && unset.contains("key"));
+    CHECK_OK(unset.clear());
+    CHECK_OK(unset.add("key"));
+    CHECK(unset.set_time(now) == Status::incompatible && unset.contains("key"));
+
+    options.start_time = now;
+    Filter started = Filter::from_keys({"key"}, options);
+    CHECK_OK(started.set_time(now + 1min));
+    CHECK(started.contains("key"));
+    CHECK_OK(started.clear());
+    CHECK(started.time() == TimePoint(1'800'000'000'000ms));
+
+    options.clock = Clock::system;
+    CHECK(contains_text(CATCH_ERROR(Filter::from_keys({"key"}, options)).what(), "manual clock"));
 }
 
 static void test_incompatible_calls() {
@@ -117,5 +166,7 @@ void test_expiry() {
     test_ttl_rounding();
     test_invalid_values();
     test_clock_of_copies();
+    test_saved_clock();
+    test_start_time();
     test_incompatible_calls();
 }

@@ -60,7 +60,7 @@ static void test_the_same_integer_is_one_key() {
 }
 
 static void check_add_and_remove(const cuckoo::Key &key) {
-    Filter filter = create_exact_filter();
+    Filter filter = create_exact_filter().clone(cuckoo::allow_unsafe_removal);
     CHECK(filter.remove(key) == Status::not_found);
     CHECK_OK(filter.add_if_absent(key));
     CHECK(filter.add_if_absent(key) == Status::already_present);

@@ -8,7 +8,7 @@ static_assert(!std::is_copy_constructible_v<Filter> && !std::is_copy_assignable_
 static_assert(std::is_nothrow_move_constructible_v<Filter>);
 static_assert(std::is_nothrow_move_assignable_v<Filter>);
 static_assert(!std::is_convertible_v<int, Filter>);
-static_assert(sizeof(Filter) == sizeof(void *));
+static_assert(sizeof(Filter) == 2 * sizeof(void *));
 
 static void test_every_option_is_passed() {
     cuckoo::Options options;

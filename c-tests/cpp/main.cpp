@@ -7,6 +7,9 @@ int main(int argc, char **argv) {
     test_lifetime();
     test_merges();
     test_expiry();
+    test_key_format();
+    test_keyed_hash();
+    test_removal_guard();
     test_storage();
     test_golden_files(argv[1]);
 }

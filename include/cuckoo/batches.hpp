@@ -87,6 +87,14 @@ inline cuckoo_batch describe_array(const std::uint64_t *keys, std::size_t key_co
             8};
 }
 
+/// Each of `keys` must have 8 bytes.
+inline std::vector<std::uint64_t> pack_integers(const std::vector<cuckoo_key> &keys) {
+    std::vector<std::uint64_t> integers(keys.size());
+    for (std::size_t i = 0; i < keys.size(); i++)
+        std::memcpy(&integers[i], keys[i].data, sizeof integers[i]);
+    return integers;
+}
+
 /// Iterates over `keys` once, and calls `consume` with each cuckoo_batch, at least once. Keys that
 /// are already in a C layout are not copied. Stored strings are split into batches of
 /// `max_string_count`.
@@ -110,6 +118,7 @@ void for_each_batch(Range &keys, [[maybe_unused]] std::size_t max_string_count, 
         // A deque never moves its strings, but allocates even when it is empty.
         [[maybe_unused]] std::conditional_t<must_copy, std::deque<std::string>, bool> copies{};
         std::vector<T> chunk;
+        [[maybe_unused]] bool has_only_integers = true;
         if constexpr (has_size<Range>)
             chunk.reserve(std::min(static_cast<std::size_t>(std::size(keys)), limit));
         for (auto &&element : keys) {
@@ -121,12 +130,18 @@ void for_each_batch(Range &keys, [[maybe_unused]] std::size_t max_string_count, 
                 chunk.push_back(convert_to_little_endian(static_cast<std::uint64_t>(element)));
             } else {
                 const Key &key = element;
+                has_only_integers = has_only_integers && key.is_integer();
                 cuckoo_key raw = key.raw();
                 if constexpr (must_copy)
                     if (raw.data)
                         raw.data = copies.emplace_back(bytes(raw.data, raw.len)).data();
                 chunk.emplace_back() = raw;
             }
+        }
+        if constexpr (std::is_same_v<T, cuckoo_key> && !is_string<Element<Range>>) {
+            // The library records KeyFormat::integer only for the fixed-width layout.
+            if (has_only_integers)
+                return consume(describe_array(pack_integers(chunk).data(), chunk.size()));
         }
         consume(describe_array(chunk.data(), chunk.size()));
     }

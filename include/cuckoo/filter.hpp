@@ -7,7 +7,9 @@
 #define CUCKOO_FILTER_HPP
 
 #include "batches.hpp"
+#include "flags.hpp"
 #include "io.hpp"
+#include "key_format.hpp"
 #include "keys.hpp"
 #include "options.hpp"
 #include "status.hpp"
@@ -57,21 +59,14 @@ class Filter {
         });
         return filter;
     }
-    /// A writable copy. By default it has this filter's clock.
-    [[nodiscard]] Filter clone(ThreadSafe thread_safe = ThreadSafe::no) const {
-        return clone(clock(), thread_safe);
+    /// A writable copy with this filter's clock and time. The flags, in any order, are a Clock, a
+    /// ThreadSafe and allow_unsafe_removal, here and in every call that returns a writable filter.
+    template <class... Flags> [[nodiscard]] Filter clone(Flags... flags) const {
+        return create_with(cuckoo_clone, get(), detail::to_writable_flags(flags...));
     }
-    [[nodiscard]] Filter clone(Clock clock_source, ThreadSafe thread_safe = ThreadSafe::no) const {
-        return create_with(cuckoo_clone, get(), to_flags(clock_source) | to_flags(thread_safe));
-    }
-    /// An empty filter that can be merged with this one. By default it has this filter's clock. A
-    /// manual clock starts at time 0.
-    [[nodiscard]] Filter new_like(ThreadSafe thread_safe = ThreadSafe::no) const {
-        return new_like(clock(), thread_safe);
-    }
-    [[nodiscard]] Filter new_like(Clock clock_source,
-                                  ThreadSafe thread_safe = ThreadSafe::no) const {
-        return create_with(cuckoo_new_like, get(), to_flags(clock_source) | to_flags(thread_safe));
+    /// An empty filter that can be merged with this one, and has its clock and time.
+    template <class... Flags> [[nodiscard]] Filter new_like(Flags... flags) const {
+        return create_with(cuckoo_new_like, get(), detail::to_writable_flags(flags...));
     }
 
     // One key
@@ -81,7 +76,8 @@ class Filter {
                                       : cuckoo_add(get(), key.text_.data, key.text_.len));
     }
     Status add_if_absent(const Key &key) noexcept {
-        return Status(cuckoo_add_if_absent(get(), key.raw().data, key.raw().len));
+        const cuckoo_key raw = prepare_add(key, 0);
+        return Status(cuckoo_add_if_absent(get(), raw.data, raw.len));
     }
     [[nodiscard]] bool contains(const Key &key) const noexcept {
         return key.is_integer_ ? cuckoo_contains_u64(get(), key.integer_)
@@ -90,8 +86,8 @@ class Filter {
     [[nodiscard]] std::uint32_t count(const Key &key) const noexcept {
         return cuckoo_count(get(), key.raw().data, key.raw().len);
     }
-    /// Remove only keys that you added, or another key may be lost. An expiring filter returns
-    /// Status::incompatible.
+    /// Remove only keys that you added, or another key may be lost. It returns
+    /// Status::incompatible if the filter has a TTL, or after an add-if-absent or a union.
     Status remove(const Key &key) noexcept {
         return Status(key.is_integer_ ? cuckoo_remove_u64(get(), key.integer_)
                                       : cuckoo_remove(get(), key.text_.data, key.text_.len));
@@ -137,24 +133,19 @@ class Filter {
 
     /// Like add(), but the key expires after `key_ttl`, which may not exceed the filter's TTL.
     Status add_with_ttl(const Key &key, Ttl key_ttl) noexcept {
-        const cuckoo_key raw = key.raw();
+        const cuckoo_key raw = prepare_add(key, key_ttl.milliseconds());
         return Status(cuckoo_add_with_ttl(get(), raw.data, raw.len, key_ttl.milliseconds()));
     }
     Status add_if_absent_with_ttl(const Key &key, Ttl key_ttl) noexcept {
-        const cuckoo_key raw = key.raw();
+        const cuckoo_key raw = prepare_add(key, key_ttl.milliseconds());
         return Status(
             cuckoo_add_if_absent_with_ttl(get(), raw.data, raw.len, key_ttl.milliseconds()));
     }
-    /// Advances a manual clock to `now`, rounded down to whole milliseconds. An earlier time than
-    /// the current one has no effect. It throws Error if `now` is before 1970.
-    template <class Duration>
-    Status set_time(std::chrono::time_point<std::chrono::system_clock, Duration> now) {
-        const auto unix_ms =
-            detail::convert_to_milliseconds(now.time_since_epoch(), detail::Rounding::down);
-        if (!unix_ms)
-            detail::throw_out_of_range("time", now.time_since_epoch(),
-                                       "must be from 0 (1970) to less than 2^64 ms");
-        return Status(cuckoo_set_time(get(), *unix_ms));
+    /// Advances a manual clock to `now`. An earlier time than the current one has no effect. It
+    /// returns Status::incompatible if keys were added at time 0, and `now` is over ten years
+    /// later.
+    Status set_time(Timestamp now) noexcept {
+        return Status(cuckoo_set_time(get(), now.milliseconds()));
     }
     /// Frees the slots of the expired keys now, so that a later add does not have to.
     Status sweep_expired() noexcept { return Status(cuckoo_sweep_expired(get())); }
@@ -184,8 +175,8 @@ class Filter {
         detail::throw_if_error(cuckoo_get_stats(get(), &result));
         return result;
     }
-    /// Removes every key, and resets a manual clock to time 0.
-    Status clear() noexcept { return Status(cuckoo_clear(get())); }
+    /// Removes every key, resets a manual clock to its starting time, and permits removals again.
+    Status clear() noexcept { return Status(format_recorder_.clear_filter(get())); }
     Status merge(const Filter &source) noexcept {
         return Status(cuckoo_merge(get(), source.get()));
     }
@@ -200,19 +191,25 @@ class Filter {
         for (auto &&source : sources)
             // cppcheck-suppress useStlAlgorithm ; the range may end in a sentinel
             handles.push_back(get_handle(source));
-        return Status(cuckoo_merge_many(get(), handles.data(), handles.size(), to_flags(mode)));
+        return Status(
+            cuckoo_merge_many(get(), handles.data(), handles.size(), detail::to_flags(mode)));
     }
     Status shrink_to_fit() noexcept { return Status(cuckoo_shrink_to_fit(get())); }
     Status set_user_data(std::uint64_t value) noexcept {
         return Status(cuckoo_set_user_data(get(), value));
+    }
+    [[nodiscard]] KeyFormat key_format() const { return KeyFormat(stats().key_format); }
+    /// Replaces the format that the first add implies. No lookup depends on it.
+    Status set_key_format(KeyFormat format) noexcept {
+        return Status(cuckoo_set_key_format(get(), static_cast<std::uint64_t>(format)));
     }
     bool operator==(const Filter &other) const noexcept {
         return cuckoo_equals(get(), other.get());
     }
     bool operator!=(const Filter &other) const noexcept { return !(*this == other); }
 
-    // Storage. A buffer, a stream and a file hold the same bytes. They do not record the clock, so
-    // an opened filter has Clock::system unless the call names another.
+    // Storage. A buffer, a stream and a file hold the same bytes. An opened filter has the
+    // saved clock, unless the call names another.
 
     /// Any add or remove can change the result.
     [[nodiscard]] std::size_t serialized_size() const noexcept {
@@ -239,14 +236,10 @@ class Filter {
         serialized.resize(required_size);
         return serialized;
     }
-    [[nodiscard]] static Filter deserialize(std::string_view serialized,
-                                            ThreadSafe thread_safe = ThreadSafe::no) {
-        return deserialize(serialized, Clock::system, thread_safe);
-    }
-    [[nodiscard]] static Filter deserialize(std::string_view serialized, Clock clock_source,
-                                            ThreadSafe thread_safe = ThreadSafe::no) {
+    template <class... Flags>
+    [[nodiscard]] static Filter deserialize(std::string_view serialized, Flags... flags) {
         return create_with(cuckoo_deserialize, serialized.data(), serialized.size(),
-                           to_flags(clock_source) | to_flags(thread_safe));
+                           detail::to_writable_flags(flags...));
     }
 
     /// It does not flush. The stream's exceptions propagate to the caller, here and in read().
@@ -255,12 +248,8 @@ class Filter {
         detail::throw_if_error(
             context.finish(cuckoo_write(get(), context.callback<const void>, &context)));
     }
-    [[nodiscard]] static Filter read(std::istream &in, ThreadSafe thread_safe = ThreadSafe::no) {
-        return read(in, Clock::system, thread_safe);
-    }
-    [[nodiscard]] static Filter read(std::istream &in, Clock clock_source,
-                                     ThreadSafe thread_safe = ThreadSafe::no) {
-        const std::uint64_t open_flags = to_flags(clock_source) | to_flags(thread_safe);
+    template <class... Flags> [[nodiscard]] static Filter read(std::istream &in, Flags... flags) {
+        const std::uint64_t open_flags = detail::to_writable_flags(flags...);
         detail::StreamContext<std::istream> context{in};
         return create_with([&](cuckoo_filter **out) {
             auto status =
@@ -274,35 +263,24 @@ class Filter {
     void save(const Path &path) const {
         detail::throw_if_error(cuckoo_save(get(), detail::CPath(path).get()));
     }
-    [[nodiscard]] static Filter load(const Path &path, ThreadSafe thread_safe = ThreadSafe::no) {
-        return load(path, Clock::system, thread_safe);
-    }
-    [[nodiscard]] static Filter load(const Path &path, Clock clock_source,
-                                     ThreadSafe thread_safe = ThreadSafe::no) {
+    template <class... Flags> [[nodiscard]] static Filter load(const Path &path, Flags... flags) {
         return create_with(cuckoo_load, detail::CPath(path).get(),
-                           to_flags(clock_source) | to_flags(thread_safe));
+                           detail::to_writable_flags(flags...));
     }
-    /// Read-only. Nothing may write to the file while it is mapped, but save() may replace it.
-    [[nodiscard]] static Filter map(const Path &path, Verify verify = Verify::all) {
-        return map(path, Clock::system, verify);
-    }
-    [[nodiscard]] static Filter map(const Path &path, Clock clock_source,
-                                    Verify verify = Verify::all) {
+    /// Read-only. Nothing may write to the file while it is mapped, but save() may replace it. The
+    /// flags, in any order, are a Clock, a Verify and allow_unsafe_removal, here and in view().
+    template <class... Flags> [[nodiscard]] static Filter map(const Path &path, Flags... flags) {
         return create_with(cuckoo_map, detail::CPath(path).get(),
-                           to_flags(clock_source) | to_flags(verify));
+                           detail::to_read_only_flags(flags...));
     }
     /// Read-only. The bytes must outlive the filter, and must not change.
-    [[nodiscard]] static Filter view(std::string_view serialized, Verify verify = Verify::all) {
-        return view(serialized, Clock::system, verify);
-    }
-    [[nodiscard]] static Filter view(std::string_view serialized, Clock clock_source,
-                                     Verify verify = Verify::all) {
+    template <class... Flags>
+    [[nodiscard]] static Filter view(std::string_view serialized, Flags... flags) {
         return create_with(cuckoo_view, serialized.data(), serialized.size(),
-                           to_flags(clock_source) | to_flags(verify));
+                           detail::to_read_only_flags(flags...));
     }
-    static Filter view(const std::string &&temporary, Verify verify = Verify::all) = delete;
-    static Filter view(const std::string &&temporary, Clock clock_source,
-                       Verify verify = Verify::all) = delete;
+    template <class... Flags>
+    static Filter view(const std::string &&temporary, Flags... flags) = delete;
 
     // The C handle
 
@@ -321,18 +299,16 @@ class Filter {
         void operator()(cuckoo_filter *handle) const noexcept { cuckoo_free(handle); }
     };
 
-    static std::uint64_t to_flags(ThreadSafe thread_safe) {
-        return static_cast<std::uint64_t>(thread_safe);
-    }
-    static std::uint64_t to_flags(Clock clock_source) {
-        return static_cast<std::uint64_t>(clock_source);
-    }
-    static std::uint64_t to_flags(Verify verify) { return static_cast<std::uint64_t>(verify); }
-    static std::uint64_t to_flags(MergeMode mode) { return static_cast<std::uint64_t>(mode); }
-
     static const cuckoo_filter *get_handle(const Filter &filter) noexcept { return filter.get(); }
     static const cuckoo_filter *get_handle(const Filter *filter) noexcept {
         return filter ? filter->get() : nullptr;
+    }
+
+    /// Returns the bytes of `key`, for an add whose C function has no integer form.
+    cuckoo_key prepare_add(const Key &key, std::uint64_t key_ttl_ms) noexcept {
+        if (key.is_integer())
+            format_recorder_.record_format(get(), key_ttl_ms);
+        return key.raw();
     }
 
     template <class Function, class... Arguments>
@@ -343,6 +319,7 @@ class Filter {
     }
 
     std::unique_ptr<cuckoo_filter, Deleter> handle_;
+    detail::IntegerFormatRecorder format_recorder_;
 };
 
 } // namespace cuckoo

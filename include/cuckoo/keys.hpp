@@ -62,6 +62,7 @@ class Key {
     cuckoo_key raw() const noexcept {
         return is_integer_ ? cuckoo_key{little_endian_.data(), little_endian_.size()} : text_;
     }
+    bool is_integer() const noexcept { return is_integer_; }
 
   private:
     friend class Filter;

@@ -1,4 +1,4 @@
-// The options and flags that Filter's functions take.
+// The settings of a new filter.
 // This file is a part of <cuckoo.hpp>. Include that header instead.
 //
 // SPDX-License-Identifier: MIT OR Apache-2.0
@@ -8,10 +8,15 @@
 
 #include "time.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 
 namespace cuckoo {
+
+/// The secret key of the keyed hash.
+using HashKey = std::array<std::uint8_t, 16>;
 
 /// The settings of cuckoo_options. Zero means the default, except for capacity.
 struct Options {
@@ -29,19 +34,25 @@ struct Options {
     Clock clock = Clock::system;
     /// The maximum number of threads for from_keys, by default 1. It does not affect the result.
     std::uint64_t thread_count = 0;
+    /// The time at which a manual clock starts, and to which clear() resets it. By default it is 0.
+    std::optional<Timestamp> start_time = std::nullopt;
+    /// Hashes with SipHash-1-3 under a secret key, for keys that attackers choose.
+    bool keyed_hash = false;
+    /// Implies keyed_hash. Filters that will be merged need the same one. By default it is random.
+    std::optional<HashKey> hash_key = std::nullopt;
+    /// Permits removals after an add-if-absent or a union, although they can lose other keys.
+    bool allow_unsafe_removal = false;
 };
 
 using Stats = cuckoo_stats;
 
-enum class ThreadSafe : std::uint64_t { no = 0, yes = CUCKOO_THREAD_SAFE };
-enum class Verify : std::uint64_t { all = 0, header_only = CUCKOO_SKIP_VERIFY };
-/// Whether a merge adds the counts of each key, or keeps the largest. A union stores two colliding
-/// keys once, so remove nothing after it.
-enum class MergeMode : std::uint64_t { sum = 0, set_union = CUCKOO_MERGE_UNION };
-
 namespace detail {
 
-inline cuckoo_options to_c_options(const Options &options) noexcept {
+inline cuckoo_options to_c_options(const Options &options) {
+    // The library would replace this key with a random one.
+    if (options.hash_key == HashKey{})
+        throw Error(Status::invalid_argument,
+                    "hash_key is all zeros: use 16 random bytes, or leave it unset");
     cuckoo_options result{};
     result.struct_size = sizeof result;
     result.capacity = options.capacity;
@@ -53,9 +64,14 @@ inline cuckoo_options to_c_options(const Options &options) noexcept {
     result.bucket_size = options.bucket_size;
     result.flags = (options.semi_sorted ? std::uint64_t{CUCKOO_SEMI_SORTED} : 0) |
                    (options.thread_safe ? std::uint64_t{CUCKOO_THREAD_SAFE} : 0) |
+                   (options.keyed_hash || options.hash_key ? std::uint64_t{CUCKOO_KEYED_HASH} : 0) |
+                   (options.allow_unsafe_removal ? std::uint64_t{CUCKOO_ALLOW_UNSAFE_REMOVAL} : 0) |
                    static_cast<std::uint64_t>(options.clock);
     result.ttl_ms = options.ttl ? options.ttl->milliseconds() : 0;
     result.thread_count = options.thread_count;
+    result.time_ms = options.start_time ? options.start_time->milliseconds() : 0;
+    if (options.hash_key)
+        std::copy(options.hash_key->begin(), options.hash_key->end(), result.hash_key);
     return result;
 }
 

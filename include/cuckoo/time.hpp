@@ -93,6 +93,28 @@ class Ttl {
     std::uint64_t milliseconds_;
 };
 
+/// A parameter that takes any std::chrono::system_clock time point, and rounds it down to whole
+/// milliseconds. The conversion throws Error if the time is before 1970, or 2^64 ms or more later.
+class Timestamp {
+  public:
+    template <class Duration>
+    // cppcheck-suppress noExplicitConstructor
+    Timestamp(std::chrono::time_point<std::chrono::system_clock, Duration> time) {
+        const auto unix_ms =
+            detail::convert_to_milliseconds(time.time_since_epoch(), detail::Rounding::down);
+        if (!unix_ms)
+            detail::throw_out_of_range("time", time.time_since_epoch(),
+                                       "must be from 0 (1970) to less than 2^64 ms");
+        milliseconds_ = *unix_ms;
+    }
+
+    /// The number of milliseconds since the Unix epoch.
+    std::uint64_t milliseconds() const noexcept { return milliseconds_; }
+
+  private:
+    std::uint64_t milliseconds_;
+};
+
 /// The time of an expiring filter.
 using TimePoint = std::chrono::time_point<std::chrono::system_clock, std::chrono::milliseconds>;
 

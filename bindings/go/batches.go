@@ -92,7 +92,7 @@ func (f *Filter) AddManyIfAbsentPacked(keys PackedKeys, added []bool) (int, erro
 
 // RemoveMany is Remove for each key, and returns the number removed. A missing key is not an error.
 // Unless removed is nil, it needs an element for each key, which is set to whether that key was
-// present. An expiring filter returns ErrIncompatible.
+// present. It returns the errors of Remove before it removes any key.
 func (f *Filter) RemoveMany(keys [][]byte, removed []bool) (int, error) {
 	return writeMany(f, C.OP_REMOVE, keys, removed)
 }
@@ -249,7 +249,11 @@ func (keys keySlice[K]) callWithChunk(
 	case [][]byte:
 		return callWithByteKeys(filter, op, b, remaining)
 	}
-	return packIntegers(b, remaining.([]uint64)).callWithChunk(filter, op, b, 0)
+	integers := remaining.([]uint64)
+	if len(integers) > maxChunkKeyCount {
+		integers = integers[:maxChunkKeyCount]
+	}
+	return packIntegers(b, integers).callWithChunk(filter, op, b, 0)
 }
 
 func callWithByteKeys[K byteKey](

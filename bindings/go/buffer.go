@@ -113,7 +113,7 @@ func copyKeys[K byteKey](b *buffer, keys []K) int {
 
 // packIntegers is packKeys for integers. The copy lets keys stay on the caller's stack.
 func packIntegers(b *buffer, keys []uint64) PackedKeys {
-	integers := unsafe.Slice((*uint64)(b.getDataPointer()), maxChunkKeyCount)
+	integers := unsafe.Slice((*uint64)(b.getDataPointer()), len(b.bytes)/8)
 	n := copy(integers, keys)
 	if !isLittleEndian {
 		reverseBytes(integers[:n])

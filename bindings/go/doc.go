@@ -9,9 +9,10 @@
 //
 // # Removing safely
 //
-// A key whose add succeeded is found until it is removed. The filter cannot detect three mistakes,
-// each of which can make it lose some other key: removing a key that was not added, removing a key
-// twice, and removing anything after an add-if-absent has skipped a key or after MergeUnion.
+// A key whose add succeeded is found until it is removed. The filter cannot detect two mistakes,
+// each of which can make it lose some other key: removing a key that was not added, and removing a
+// key twice. After an add-if-absent or MergeUnion, two colliding keys can share one copy, so removals
+// return ErrUnsafeRemoval until Clear, unless the filter has AllowUnsafeRemoval.
 //
 // # Expiry
 //

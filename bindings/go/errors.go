@@ -30,6 +30,13 @@ var (
 	// ErrIncompatible means that two filters cannot be merged, or that the call does not apply to
 	// the filter's TTL or clock.
 	ErrIncompatible = convertStatus(C.CUCKOO_INCOMPATIBLE)
+	// ErrUnsafeRemoval means that a removal was rejected because an add-if-absent or MergeUnion has
+	// been used. It also matches ErrIncompatible.
+	ErrUnsafeRemoval error = &callError{
+		status: C.CUCKOO_INCOMPATIBLE,
+		message: "keys cannot be removed after add-if-absent or a union, because a removal could also " +
+			"delete a different key: rebuild the filter from its keys, or use AllowUnsafeRemoval",
+	}
 	// ErrReadOnly means that the filter is mapped or viewed. Clone makes a writable copy.
 	ErrReadOnly = convertStatus(C.CUCKOO_READ_ONLY)
 	// ErrInternal means that the library detected an internal error.
@@ -88,4 +95,15 @@ func newAllocationError(keyCount int) error {
 
 func newCorruptError(message string, cause error) error {
 	return &callError{status: C.CUCKOO_CORRUPT, message: message, cause: cause}
+}
+
+// newRemovalError describes CUCKOO_INCOMPATIBLE from a remove function, whose fast path does not
+// collect the library's message.
+func (h *handle) newRemovalError() error {
+	ttl := clampToDuration(h.getStats().ttl_ms)
+	if ttl == 0 {
+		return ErrUnsafeRemoval
+	}
+	message := fmt.Sprintf("keys cannot be removed from a filter with TTL %v: they can only expire", ttl)
+	return &callError{status: C.CUCKOO_INCOMPATIBLE, message: message}
 }

@@ -4,7 +4,6 @@ package cuckoo
 import "C"
 
 import (
-	"fmt"
 	"math"
 	"time"
 )
@@ -24,7 +23,8 @@ func (f *Filter) AddWithTTLString(key string, ttl time.Duration) error {
 
 // AddWithTTLUint64 is AddWithTTL for an integer.
 func (f *Filter) AddWithTTLUint64(key uint64, ttl time.Duration) error {
-	return f.AddWithTTL(encodeLittleEndian(key), ttl)
+	_, err := f.addIntegerWithTTL(C.OP_ADD, key, ttl)
+	return err
 }
 
 // AddIfAbsentWithTTL is like AddIfAbsent, but a stored key expires after ttl, as for AddWithTTL.
@@ -40,7 +40,15 @@ func (f *Filter) AddIfAbsentWithTTLString(key string, ttl time.Duration) (bool, 
 
 // AddIfAbsentWithTTLUint64 is AddIfAbsentWithTTL for an integer.
 func (f *Filter) AddIfAbsentWithTTLUint64(key uint64, ttl time.Duration) (bool, error) {
-	return f.AddIfAbsentWithTTL(encodeLittleEndian(key), ttl)
+	return f.addIntegerWithTTL(C.OP_ADD_IF_ABSENT, key, ttl)
+}
+
+func (f *Filter) addIntegerWithTTL(op C.operation, key uint64, ttl time.Duration) (bool, error) {
+	if ttl > 0 {
+		f.recordIntegerFormat(ttl)
+	}
+	bytes := encodeLittleEndian(key)
+	return f.addWithTTL(op, asString(&bytes), ttl)
 }
 
 func (f *Filter) addWithTTL(op C.operation, key string, ttl time.Duration) (bool, error) {
@@ -63,10 +71,12 @@ func (f *Filter) addWithTTL(op C.operation, key string, ttl time.Duration) (bool
 // SetTime advances a manual clock to now, rounded down to whole milliseconds. An earlier time than
 // the current one has no effect. It also works on a mapped or viewed filter. The error is
 // ErrInvalidArgument for a time before 1970, and ErrIncompatible unless the filter has both a TTL
-// and ManualClock.
+// and a manual clock. It is also ErrIncompatible if keys were added at the Unix epoch and now is over
+// ten years later, because they would all expire: see WithStartTime.
 func (f *Filter) SetTime(now time.Time) error {
-	if now.Before(time.UnixMilli(0)) || now.After(time.UnixMilli(math.MaxInt64)) {
-		return newInvalidArgumentError("time %v is not between 1970 and 2^63 - 1 ms later", now)
+	milliseconds, err := convertTime(now)
+	if err != nil {
+		return err
 	}
 	if f == nil {
 		return ErrClosed
@@ -79,7 +89,7 @@ func (f *Filter) SetTime(now time.Time) error {
 		return err
 	}
 	defer ref.release()
-	return convertResult(C.shim_set_time(ref.ptr, C.uint64_t(now.UnixMilli())))
+	return convertResult(C.shim_set_time(ref.ptr, milliseconds))
 }
 
 // SweepExpired frees the slots of the expired keys now, so that a later add does not have to.
@@ -93,10 +103,13 @@ func (f *Filter) SweepExpired() error {
 	return convertResult(C.shim_sweep_expired(ref.ptr))
 }
 
-// copyTimeTo advances replacement to f's time, if replacement has a manual clock and a TTL. A zero
-// Filter has no time to copy.
+// copyTimeTo advances the manual clock of replacement to f's time. The time of a system clock is
+// copied only if ManualClock was given, because a saved manual clock can be far behind it.
 func (f *Filter) copyTimeTo(replacement *handle) error {
-	if f.current.Load() == nil || !replacement.manualClock || replacement.getStats().ttl_ms == 0 {
+	if f.current.Load() == nil {
+		return nil
+	}
+	if stats := replacement.getStats(); stats.flags&C.CUCKOO_MANUAL_CLOCK == 0 || stats.ttl_ms == 0 {
 		return nil
 	}
 	ref, err := f.acquireRead()
@@ -104,7 +117,19 @@ func (f *Filter) copyTimeTo(replacement *handle) error {
 		return err
 	}
 	defer ref.release()
-	return convertResult(C.shim_set_time(replacement.ptr, ref.getStats().time_ms))
+	stats := ref.getStats()
+	if (stats.flags|replacement.overrides.clockFlag)&C.CUCKOO_MANUAL_CLOCK == 0 {
+		return nil
+	}
+	return convertResult(C.shim_set_time(replacement.ptr, stats.time_ms))
+}
+
+// convertTime rounds value down to whole milliseconds since the Unix epoch.
+func convertTime(value time.Time) (C.uint64_t, error) {
+	if value.Before(time.UnixMilli(0)) || value.After(time.UnixMilli(math.MaxInt64)) {
+		return 0, newInvalidArgumentError("time %v is not between 1970 and 2^63 - 1 ms later", value)
+	}
+	return C.uint64_t(value.UnixMilli()), nil
 }
 
 // convertTTL rounds ttl up to whole milliseconds, because the library reads 0 as "never expire".
@@ -120,12 +145,4 @@ func clampToDuration(milliseconds C.uint64_t) time.Duration {
 		return math.MaxInt64
 	}
 	return time.Duration(milliseconds) * time.Millisecond
-}
-
-// newRemovalError describes CUCKOO_INCOMPATIBLE from a remove function, whose fast path does not
-// collect the library's message.
-func (h *handle) newRemovalError() error {
-	const format = "keys cannot be removed from a filter with TTL %v: they can only expire"
-	message := fmt.Sprintf(format, clampToDuration(h.getStats().ttl_ms))
-	return &callError{status: C.CUCKOO_INCOMPATIBLE, message: message}
 }

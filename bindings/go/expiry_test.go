@@ -2,9 +2,7 @@ package cuckoo
 
 import (
 	"bytes"
-	"encoding/hex"
 	"math"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -107,7 +105,7 @@ func TestCopiesKeepTheClock(t *testing.T) {
 	assertError(t, f.AddString("key"), nil)
 	assertManualTime(t, must(f.Clone(Unsynchronized())), startTime)
 	merged := must(NewLike(f))
-	assertManualTime(t, merged, time.UnixMilli(0))
+	assertManualTime(t, merged, startTime)
 	assertError(t, merged.Merge(f), nil)
 	assertManualTime(t, merged, startTime)
 	assertEqual(t, merged.ContainsString("key"), true)
@@ -115,7 +113,7 @@ func TestCopiesKeepTheClock(t *testing.T) {
 	withSystemClock := must(f.Clone(SystemClock()))
 	assertEqual(t, withSystemClock.ContainsString("key"), false)
 	assertError(t, must(withSystemClock.Clone()).SetTime(startTime), ErrIncompatible)
-	assertManualTime(t, must(NewLike(withSystemClock, ManualClock())), time.UnixMilli(0))
+	assertEqual(t, must(must(NewLike(withSystemClock, ManualClock())).Stats()).ManualClock, true)
 }
 
 func TestReloadKeepsTheClockAndTheLaterTime(t *testing.T) {
@@ -144,9 +142,14 @@ func TestReloadKeepsTheClockAndTheLaterTime(t *testing.T) {
 			assertError(t, reload(f), nil)
 			assertManualTime(t, f, startTime)
 		}
-		var zero Filter
-		assertError(t, reload(&zero), nil)
-		assertEqual(t, must(zero.Stats()).ManualClock, false)
+		for _, f := range []*Filter{new(Filter), newFilter(t, 1), must(New(1, 0, WithTTL(testTTL)))} {
+			assertError(t, reload(f), nil)
+			assertManualTime(t, f, startTime)
+			assertEqual(t, f.ContainsString("key"), true)
+		}
+		overridden := newFilter(t, 1, SystemClock())
+		assertError(t, reload(overridden), nil)
+		assertEqual(t, must(overridden.Stats()).ManualClock, false)
 	}
 }
 
@@ -167,23 +170,44 @@ func TestSetTimeIsNotLostInAConcurrentReload(t *testing.T) {
 	assertError(t, <-result, nil)
 }
 
-func TestExpiringGoldenFiles(t *testing.T) {
-	const directory, tick, expiredCount = "../../tests/golden/", 4 * time.Minute, 360
-	firstAddTime := time.UnixMilli(1_800_000_000_000)
-	var keys [][]byte
-	for _, line := range strings.Fields(string(must(os.ReadFile(directory + "keys.txt")))) {
-		keys = append(keys, must(hex.DecodeString(line[2:])))
+func TestOpeningKeepsOrOverridesTheSavedClock(t *testing.T) {
+	source := newExpiringFilter(t)
+	assertError(t, source.AddString("key"), nil)
+	path := saveToNewFile(t, source)
+	for _, open := range []func(string, ...Option) (*Filter, error){
+		Load, Map,
+		func(_ string, options ...Option) (*Filter, error) {
+			return View(must(source.MarshalBinary()), options...)
+		},
+		func(path string, options ...Option) (*Filter, error) {
+			f := new(Filter)
+			return f, f.Remap(path, options...)
+		},
+	} {
+		f := must(must(open(path)).Clone())
+		assertManualTime(t, f, startTime)
+		assertEqual(t, f.ContainsString("key"), true)
+		assertError(t, must(open(path, SystemClock())).SetTime(startTime), ErrIncompatible)
 	}
-	for _, name := range []string{"expiring", "expiring-grown-semi-sorted"} {
-		path := directory + "version-2/" + name + ".cuckoo"
-		for _, f := range []*Filter{must(Load(path, ManualClock())), must(Map(path, ManualClock()))} {
-			assertEqual(t, must(f.Stats()).TTL, time.Hour)
-			assertManualTime(t, f, firstAddTime.Add(21*tick))
-			found := f.ContainsMany(keys, nil)
-			assertEqual(t, countTrue(found[:expiredCount]) < 10, true)
-			assertEqual(t, countTrue(found[expiredCount:]), 840)
-			assertError(t, f.SetTime(firstAddTime.Add(35*tick)), nil)
-			assertEqual(t, countTrue(f.ContainsMany(keys, nil)), 0)
-		}
-	}
+}
+
+func TestStartTime(t *testing.T) {
+	now, keys := time.UnixMilli(1_800_000_000_000), []string{"key"}
+	unset := must(FromStrings(keys, 0, WithTTL(time.Hour), ManualClock()))
+	data := must(unset.MarshalBinary())
+	assertErrorMessage(t, unset.SetTime(now), ErrIncompatible, "manual clock was unset")
+	assertError(t, unset.Clear(), nil)
+	assertError(t, unset.AddString("key"), nil)
+	assertError(t, unset.SetTime(now), ErrIncompatible)
+	assertContainsAll(t, unset, keys)
+
+	f := must(FromStrings(keys, 0, WithTTL(time.Hour), ManualClock(), WithStartTime(now)))
+	assertError(t, f.SetTime(now.Add(time.Minute)), nil)
+	assertErrorMessage(t, f.UnmarshalBinary(data), ErrIncompatible, "manual clock was unset")
+	assertContainsAll(t, f, keys)
+	assertError(t, f.Clear(), nil)
+	assertManualTime(t, f, now)
+
+	assertErrorMessage(t, getError(New(1, 0, WithTTL(time.Hour), WithStartTime(now))), ErrInvalidArgument, "manual clock")
+	assertErrorMessage(t, getError(New(1, 0, WithStartTime(time.Time{}))), ErrInvalidArgument, "1970")
 }

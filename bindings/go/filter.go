@@ -4,11 +4,10 @@ package cuckoo
 import "C"
 
 import (
-	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
-	"time"
+	"unsafe"
 )
 
 // A Filter stores each key as a short fingerprint. It must not be copied; use Clone.
@@ -66,7 +65,15 @@ func FromStrings(keys []string, rate float64, options ...Option) (*Filter, error
 
 // FromUint64s is FromKeys for integers. On a little-endian machine it does not copy them.
 func FromUint64s(keys []uint64, rate float64, options ...Option) (*Filter, error) {
-	return FromPacked(describeIntegers(keys), rate, options...)
+	if isLittleEndian {
+		return FromPacked(describeIntegers(keys), rate, options...)
+	}
+	b := newBuffer(0, 8*len(keys))
+	if b == nil {
+		return nil, newAllocationError(len(keys))
+	}
+	defer b.free()
+	return FromPacked(packIntegers(b, keys), rate, options...)
 }
 
 // FromPacked is FromKeys for keys in one buffer, which it does not copy.
@@ -96,7 +103,7 @@ func fromKeys[K byteKey](keys []K, rate float64, options []Option) (*Filter, err
 	return FromPacked(packKeys(b, keys), rate, options...)
 }
 
-// Clone creates a writable copy, also of a mapped filter. By default it keeps f's clock.
+// Clone creates a writable copy, also of a mapped filter. By default it keeps f's clock and time.
 func (f *Filter) Clone(options ...Option) (*Filter, error) {
 	c, err := applyOptions(writableCall, options)
 	if err != nil {
@@ -107,12 +114,12 @@ func (f *Filter) Clone(options ...Option) (*Filter, error) {
 		return nil, err
 	}
 	defer ref.release()
-	c.inheritClock(ref.handle)
+	c.inheritOverrides(ref.handle)
 	return wrapResult(C.shim_clone(ref.ptr, c.getFlags()), c)
 }
 
-// NewLike creates an empty filter that can be merged with f. By default it keeps f's clock, but a
-// manual clock starts at the Unix epoch.
+// NewLike creates an empty filter that can be merged with f. By default it keeps f's clock
+// and time.
 func NewLike(f *Filter, options ...Option) (*Filter, error) {
 	c, err := applyOptions(writableCall, options)
 	if err != nil {
@@ -123,7 +130,7 @@ func NewLike(f *Filter, options ...Option) (*Filter, error) {
 		return nil, err
 	}
 	defer ref.release()
-	c.inheritClock(ref.handle)
+	c.inheritOverrides(ref.handle)
 	return wrapResult(C.shim_new_like(ref.ptr, c.getFlags()), c)
 }
 
@@ -160,14 +167,14 @@ func clampToInt(count uint64) int {
 }
 
 // Clear removes every key. The table keeps its size, and the user data its value. A manual clock
-// is reset to the Unix epoch.
+// returns to its starting time, the key format is reset, and removals are permitted again.
 func (f *Filter) Clear() error {
 	ref, err := f.acquireWrite()
 	if err != nil {
 		return err
 	}
 	defer ref.release()
-	return convertStatus(C.cuckoo_clear(ref.ptr))
+	return ref.clear()
 }
 
 // ShrinkToFit releases memory that growth allocated, down to the initial size at most, and
@@ -201,7 +208,8 @@ func (f *Filter) Merge(other *Filter) error { return f.MergeMany(other) }
 func (f *Filter) MergeMany(sources ...*Filter) error { return f.mergeSources(sources, 0) }
 
 // MergeUnion is like MergeMany, but gives each key the largest of its counts in f and the sources
-// instead of their sum. Two colliding keys are then stored once, so remove nothing afterwards.
+// instead of their sum. Two colliding keys are then stored once, so later removals return
+// ErrUnsafeRemoval.
 func (f *Filter) MergeUnion(sources ...*Filter) error {
 	return f.mergeSources(sources, C.CUCKOO_MERGE_UNION)
 }
@@ -217,8 +225,12 @@ func (f *Filter) mergeSources(sources []*Filter, flags C.uint64_t) error {
 	// Each Filter is acquired once. A second reference could see the contents after a reload, and
 	// would return ErrBusy for an unsynchronized target.
 	acquired := map[*Filter]*C.cuckoo_filter{f: target.ptr}
-	// The extra element gives an empty list an address.
-	pointers := make([]*C.cuckoo_filter, len(sources)+1)
+	list := (**C.cuckoo_filter)(C.shim_allocate_zeroed(C.size_t(len(sources)), C.size_t(unsafe.Sizeof(target.ptr))))
+	if list == nil {
+		return ErrOutOfMemory
+	}
+	defer C.free(unsafe.Pointer(list))
+	pointers := unsafe.Slice(list, len(sources))
 	for index, source := range sources {
 		if acquired[source] == nil {
 			ref, err := source.acquireSnapshot()
@@ -230,7 +242,7 @@ func (f *Filter) mergeSources(sources []*Filter, flags C.uint64_t) error {
 		}
 		pointers[index] = acquired[source]
 	}
-	return convertResult(C.shim_merge_many(target.ptr, &pointers[0], C.size_t(len(sources)), flags))
+	return convertResult(C.shim_merge_many(target.ptr, list, C.size_t(len(sources)), flags))
 }
 
 // Equal reports whether the two could be merged and hold the same copies of the same keys, in
@@ -247,74 +259,6 @@ func (f *Filter) Equal(other *Filter) bool {
 	}
 	defer b.release()
 	return bool(C.cuckoo_equals(a.ptr, b.ptr))
-}
-
-// Stats holds a filter's settings and current state.
-type Stats struct {
-	Len                      uint64  // total copies of all keys; can exceed Capacity
-	Capacity                 uint64  // as requested
-	MaxCapacity              uint64  // as requested, or else Capacity
-	Slots                    uint64  // in the table at its current size
-	MemoryBytes              uint64  // outside the Go heap, including overflow counters and a mapped file
-	Seed                     uint64  // of the hash
-	UserData                 uint64  // see SetUserData
-	CurrentLoadFactor        float64 // UsedSlots / Slots
-	CurrentFalsePositiveRate float64 // expected fraction of absent keys that are reported as present
-	FingerprintBits          int
-	BucketSize               int
-	SemiSorted               bool
-	ReadOnly                 bool // mapped or viewed
-	Unsynchronized           bool
-	UsedSlots                uint64        // occupied slots; less than Len if copies are in overflow counters
-	TTL                      time.Duration // 0 if keys never expire; saturates at the maximum Duration
-	Time                     time.Time     // the current time of an expiring filter, or else the zero Time
-	ManualClock              bool
-}
-
-// Stats describes the filter.
-func (f *Filter) Stats() (Stats, error) {
-	ref, err := f.acquireRead()
-	if err != nil {
-		return Stats{}, err
-	}
-	defer ref.release()
-	s := C.cuckoo_stats{struct_size: C.sizeof_cuckoo_stats}
-	if err := convertStatus(C.cuckoo_get_stats(ref.ptr, &s)); err != nil {
-		return Stats{}, err
-	}
-	var now time.Time
-	if s.ttl_ms != 0 {
-		now = time.UnixMilli(int64(s.time_ms))
-	}
-	return Stats{
-		Len:                      uint64(s.len),
-		Capacity:                 uint64(s.capacity),
-		MaxCapacity:              uint64(s.max_capacity),
-		Slots:                    uint64(s.slots),
-		MemoryBytes:              uint64(s.memory_bytes),
-		Seed:                     uint64(s.seed),
-		UserData:                 uint64(s.user_data),
-		CurrentLoadFactor:        float64(s.current_load_factor),
-		CurrentFalsePositiveRate: float64(s.current_false_positive_rate),
-		FingerprintBits:          int(s.fingerprint_bits),
-		BucketSize:               int(s.bucket_size),
-		SemiSorted:               s.flags&C.CUCKOO_SEMI_SORTED != 0,
-		ReadOnly:                 s.flags&C.CUCKOO_IS_READ_ONLY != 0,
-		Unsynchronized:           ref.unsynchronized,
-		UsedSlots:                uint64(s.used_slots),
-		TTL:                      clampToDuration(s.ttl_ms),
-		Time:                     now,
-		ManualClock:              ref.manualClock,
-	}, nil
-}
-
-// String returns a one-line summary. It omits the seed, which should not appear in logs.
-func (f *Filter) String() string {
-	s, err := f.Stats()
-	if err != nil {
-		return fmt.Sprintf("cuckoo.Filter(%v)", err)
-	}
-	return fmt.Sprintf("cuckoo.Filter(%d of %d keys, %d bytes)", s.Len, s.MaxCapacity, s.MemoryBytes)
 }
 
 // Version is the version of the C library in use, such as "1.1.0".

@@ -16,9 +16,11 @@ func TestOptionsArePassedToTheLibrary(t *testing.T) {
 		Len: 1, UsedSlots: 1, Capacity: 100, MaxCapacity: 5000, Seed: 9, UserData: 7, FingerprintBits: 12,
 		BucketSize: 4, SemiSorted: true, Unsynchronized: true, CurrentLoadFactor: 1 / float64(s.Slots),
 		Slots: s.Slots, MemoryBytes: s.MemoryBytes,
-		CurrentFalsePositiveRate: s.CurrentFalsePositiveRate,
+		CurrentFalsePositiveRate: s.CurrentFalsePositiveRate, MaxFalsePositiveRate: s.MaxFalsePositiveRate,
+		KeyFormat: KeyFormatBytes,
 	})
 	assertEqual(t, s.Slots >= 200 && s.MemoryBytes > 0 && s.CurrentFalsePositiveRate > 0, true)
+	assertEqual(t, s.MaxFalsePositiveRate > s.CurrentFalsePositiveRate, true)
 	assertEqual(t, must(must(New(100, 0.01, WithBucketSize(8))).Stats()).BucketSize, 8)
 	assertEqual(t, strings.HasPrefix(f.String(), "cuckoo.Filter(1 of 5000 keys"), true)
 	assertEqual(t, strings.HasPrefix(Version(), "1."), true)
@@ -36,6 +38,8 @@ func TestInvalidArgumentsNameTheirCause(t *testing.T) {
 		"WithCapacity": getError(New(10, 0.01, WithCapacity(20))),
 		"WithSeed":     getError(Load("unread", WithSeed(1))),
 		"NUL":          getError(Map("a\x00b")),
+		"all zeros":    getError(New(10, 0.01, WithHashKey([16]byte{}))),
+		"KeyedHash":    getError(Load("unread", KeyedHash())),
 		"nil":          getError(newFilter(t, 1).WriteTo(nil)),
 	} {
 		assertError(t, err, ErrInvalidArgument)
@@ -86,4 +90,18 @@ func TestGrowClearAndShrink(t *testing.T) {
 	assertEqual(t, f.Len(), 0)
 	assertError(t, f.ShrinkToFit(), nil)
 	assertEqual(t, must(f.Stats()).Slots, initialSlotCount)
+}
+
+func TestKeyedHash(t *testing.T) {
+	random := must(FromStrings([]string{"key"}, 0, KeyedHash(), WithSeed(1)))
+	stats := must(random.Stats())
+	assertEqual(t, stats.KeyedHash && stats.Seed == 0, true)
+	assertEqual(t, must(View(must(random.MarshalBinary()))).ContainsString("key"), true)
+	assertError(t, random.Merge(must(NewLike(random))), nil)
+	assertError(t, random.Merge(must(FromStrings([]string{"key"}, 0, KeyedHash()))), ErrIncompatible)
+
+	f := newFilter(t, 2, WithHashKey([16]byte{1}))
+	assertError(t, f.Merge(newFilledFilter(t, []string{"key"}, WithHashKey([16]byte{1}))), nil)
+	assertEqual(t, f.ContainsString("key"), true)
+	assertErrorMessage(t, f.Merge(newFilter(t, 2, WithHashKey([16]byte{0: 1, 15: 1}))), ErrIncompatible, "hash_key")
 }

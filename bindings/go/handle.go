@@ -25,8 +25,10 @@ type handle struct {
 	// The reference count is sharded, so that cores do not contend for one cache line.
 	shards         []shard
 	unsynchronized bool
-	manualClock    bool
+	overrides      overrides
 	retired, freed atomic.Bool
+	// formatState is one of the format states in key_format.go.
+	formatState atomic.Int32
 	// afterFree releases the buffer of a view.
 	afterFree func()
 	// generation counts the handles that the Filter had before this one.
@@ -67,7 +69,7 @@ func newHandle(result C.call_result, c config, afterFree func()) (*handle, error
 		ptr:            result.filter,
 		shards:         make([]shard, shardCount),
 		unsynchronized: c.unsynchronized,
-		manualClock:    c.clock == manualClock,
+		overrides:      c.overrides,
 		afterFree:      afterFree,
 	}
 	liveHandleCount.Add(1)

@@ -26,7 +26,7 @@ func (f *Filter) AddUint64(key uint64) error {
 }
 
 // AddIfAbsent stores the key unless Contains is true for it, and reports whether it did. Of many
-// goroutines with one key, only one gets true. Once it has skipped a key, remove nothing.
+// goroutines with one key, only one gets true. Later removals return ErrUnsafeRemoval.
 func (f *Filter) AddIfAbsent(key []byte) (bool, error) { return f.AddIfAbsentString(asString(&key)) }
 
 // AddIfAbsentString is AddIfAbsent for a string.
@@ -36,12 +36,13 @@ func (f *Filter) AddIfAbsentString(key string) (bool, error) {
 
 // AddIfAbsentUint64 is AddIfAbsent for an integer.
 func (f *Filter) AddIfAbsentUint64(key uint64) (bool, error) {
+	f.recordIntegerFormat(0)
 	return f.AddIfAbsent(encodeLittleEndian(key))
 }
 
 // Remove deletes one copy of the key, and reports whether there was one. Remove only keys that you
-// added: removing a false positive deletes the key that it collides with. An expiring filter
-// returns ErrIncompatible.
+// added: removing a false positive deletes the key that it collides with. The error is
+// ErrUnsafeRemoval after an add-if-absent or MergeUnion, and ErrIncompatible if the filter has a TTL.
 func (f *Filter) Remove(key []byte) (bool, error) { return f.RemoveString(asString(&key)) }
 
 // RemoveString is Remove for a string.

@@ -7,7 +7,7 @@ import (
 )
 
 func TestCopiesAreCounted(t *testing.T) {
-	f, key := newFilter(t, 1000), []byte("key")
+	f, key := newFilter(t, 1000, AllowUnsafeRemoval()), []byte("key")
 	assertEqual(t, must(f.AddIfAbsent(key)), true)
 	assertEqual(t, must(f.AddIfAbsentString("key")), false)
 	assertError(t, f.Add(key), nil)
@@ -49,7 +49,7 @@ func TestCountReachesTheMaximum(t *testing.T) {
 }
 
 func TestAnIntegerIsItsLittleEndianBytes(t *testing.T) {
-	f := newFilter(t, 1000)
+	f := newFilter(t, 1000, AllowUnsafeRemoval())
 	assertError(t, f.AddUint64(42), nil)
 	assertEqual(t, f.ContainsUint64(42) && f.Contains([]byte{42, 0, 0, 0, 0, 0, 0, 0}), true)
 	assertEqual(t, f.ContainsString("42"), false)
@@ -61,7 +61,7 @@ func TestAnIntegerIsItsLittleEndianBytes(t *testing.T) {
 	for i := range keys {
 		keys[i] = math.MaxUint64 - uint64(i)
 	}
-	f = newFilter(t, len(keys))
+	f = newFilter(t, len(keys), AllowUnsafeRemoval())
 	assertEqual(t, must(f.AddManyUint64s(keys[:1500], nil)), 1500)
 	assertEqual(t, must(f.AddManyIfAbsentUint64s(keys, nil)), len(keys)-1500)
 	assertEqual(t, must(f.RemoveManyUint64s(keys[2000:], nil)), len(keys)-2000)
@@ -80,7 +80,7 @@ func TestBatchesAgreeWithSingleCallsAtEveryLength(t *testing.T) {
 	}
 	random.Shuffle(len(lengths), func(i, j int) { lengths[i], lengths[j] = lengths[j], lengths[i] })
 	keys, texts := make([][]byte, len(lengths)), make([]string, len(lengths))
-	looped, batched := newFilter(t, len(keys)), newFilter(t, len(keys))
+	looped, batched := newFilter(t, len(keys)), newFilter(t, len(keys), AllowUnsafeRemoval())
 	for i, length := range lengths {
 		keys[i] = make([]byte, length)
 		random.Read(keys[i])
@@ -98,7 +98,7 @@ func TestBatchesAgreeWithSingleCallsAtEveryLength(t *testing.T) {
 }
 
 func TestBatchesReportEachKey(t *testing.T) {
-	f, results := newFilter(t, 100), make([]bool, 3)
+	f, results := newFilter(t, 100, AllowUnsafeRemoval()), make([]bool, 3)
 	assertEqual(t, must(f.AddManyIfAbsentStrings([]string{"a", "a", "b"}, results)), 2)
 	assertEqual(t, *(*[3]bool)(results), [3]bool{true, false, true})
 	assertEqual(t, must(f.RemoveManyStrings([]string{"c", "a", "a"}, results)), 1)

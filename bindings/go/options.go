@@ -30,31 +30,33 @@ type config struct {
 	options        C.cuckoo_options
 	unsynchronized bool
 	readOnly       bool
-	clock          clockSource
+	overrides      overrides
 }
 
-type clockSource int
+// overrides holds the options that replace a saved setting. Copies and reloads inherit them.
+type overrides struct {
+	// clockFlag is CUCKOO_MANUAL_CLOCK, CUCKOO_SYSTEM_CLOCK, or 0 for the saved clock.
+	clockFlag           C.uint64_t
+	allowsUnsafeRemoval bool
+}
 
-const (
-	defaultClock clockSource = iota
-	systemClock
-	manualClock
-)
-
-// inheritClock selects the clock of source, unless an option has selected one.
-func (c *config) inheritClock(source *handle) {
-	if c.clock == defaultClock && source.manualClock {
-		c.clock = manualClock
+// inheritOverrides takes each override of source, unless an option has set it.
+func (c *config) inheritOverrides(source *handle) {
+	if c.overrides.clockFlag == 0 {
+		c.overrides.clockFlag = source.overrides.clockFlag
+	}
+	if source.overrides.allowsUnsafeRemoval {
+		c.overrides.allowsUnsafeRemoval = true
 	}
 }
 
 func (c *config) getFlags() C.uint64_t {
-	flags := c.options.flags
+	flags := c.options.flags | c.overrides.clockFlag
 	if !c.unsynchronized && !c.readOnly {
 		flags |= C.CUCKOO_THREAD_SAFE
 	}
-	if c.clock == manualClock {
-		flags |= C.CUCKOO_MANUAL_CLOCK
+	if c.overrides.allowsUnsafeRemoval {
+		flags |= C.CUCKOO_ALLOW_UNSAFE_REMOVAL
 	}
 	return flags
 }
@@ -63,7 +65,8 @@ func (c *config) buildOptions(rate float64) C.cuckoo_options {
 	options := c.options
 	options.struct_size = C.sizeof_cuckoo_options
 	options.false_positive_rate = C.double(rate)
-	options.flags = c.getFlags()
+	// A new filter has the system clock by default, and does not accept its flag.
+	options.flags = c.getFlags() &^ C.CUCKOO_SYSTEM_CLOCK
 	return options
 }
 
@@ -155,19 +158,59 @@ func WithTTL(ttl time.Duration) Option {
 	}}
 }
 
-// ManualClock lets only SetTime and merges advance the time of an expiring filter. A new filter
-// starts at the Unix epoch, and an opened one at its saved time. The option itself is not saved.
-func ManualClock() Option {
-	return Option{name: "ManualClock", allowedCalls: writableCall | readOnlyCall, apply: func(c *config) {
-		c.clock = manualClock
+// WithStartTime sets the time at which the ManualClock of a new filter starts, and to which Clear
+// resets it. It is rounded down to whole milliseconds. The default is the Unix epoch.
+func WithStartTime(start time.Time) Option {
+	milliseconds, err := convertTime(start)
+	return Option{name: "WithStartTime", allowedCalls: createCall, err: err, apply: func(c *config) {
+		c.options.time_ms = milliseconds
 	}}
 }
 
-// SystemClock makes an expiring filter use the system's time. That is the default, except that
-// Clone and NewLike keep the clock of their source, and Remap that of its receiver.
+// ManualClock lets only SetTime and merges advance the time of an expiring filter. A new filter
+// starts at the time from WithStartTime, and an opened one at its saved time. The clock is saved
+// with the filter, so a call that opens or copies one needs this option only to override it.
+func ManualClock() Option {
+	return Option{name: "ManualClock", allowedCalls: writableCall | readOnlyCall, apply: func(c *config) {
+		c.overrides.clockFlag = C.CUCKOO_MANUAL_CLOCK
+	}}
+}
+
+// SystemClock makes an expiring filter use the system's time, which is the default for a new one.
+// In a call that opens or copies a filter, it overrides a saved manual clock.
 func SystemClock() Option {
 	return Option{name: "SystemClock", allowedCalls: writableCall | readOnlyCall, apply: func(c *config) {
-		c.clock = systemClock
+		c.overrides.clockFlag = C.CUCKOO_SYSTEM_CLOCK
+	}}
+}
+
+// AllowUnsafeRemoval permits removals after an add-if-absent or MergeUnion, although they can lose
+// other keys. It applies to a new, copied or opened filter, and is saved with it.
+func AllowUnsafeRemoval() Option {
+	return Option{name: "AllowUnsafeRemoval", allowedCalls: writableCall | readOnlyCall, apply: func(c *config) {
+		c.overrides.allowsUnsafeRemoval = true
+	}}
+}
+
+// KeyedHash makes a new filter hash with SipHash-1-3 under a secret key, for keys that attackers
+// choose. The hash key is random unless WithHashKey sets it, and is saved. The seed is then unused.
+func KeyedHash() Option {
+	return Option{name: "KeyedHash", allowedCalls: createCall, apply: func(c *config) {
+		c.options.flags |= C.CUCKOO_KEYED_HASH
+	}}
+}
+
+// WithHashKey is KeyedHash with the given key, which must not be all zeros. Filters that will be
+// merged need the same one.
+func WithHashKey(hashKey [16]byte) Option {
+	if hashKey == [16]byte{} {
+		return Option{err: newInvalidArgumentError("the key of WithHashKey is all zeros: use 16 random bytes")}
+	}
+	return Option{name: "WithHashKey", allowedCalls: createCall, apply: func(c *config) {
+		c.options.flags |= C.CUCKOO_KEYED_HASH
+		for i, value := range hashKey {
+			c.options.hash_key[i] = C.uint8_t(value)
+		}
 	}}
 }
 

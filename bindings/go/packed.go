@@ -22,8 +22,8 @@ type PackedKeys struct {
 }
 
 // NewFixedWidthKeys describes data as keys of keyWidth bytes each. A key of width 8 equals the
-// uint64 with those little-endian bytes. It returns ErrInvalidArgument unless keyWidth is a positive
-// divisor of len(data).
+// uint64 with those little-endian bytes, and is recorded as KeyFormatInteger. It returns
+// ErrInvalidArgument unless keyWidth is a positive divisor of len(data).
 func NewFixedWidthKeys(data []byte, keyWidth int) (PackedKeys, error) {
 	if keyWidth <= 0 || len(data)%keyWidth != 0 {
 		return PackedKeys{}, newInvalidArgumentError(
@@ -72,14 +72,10 @@ var isLittleEndian = func() bool {
 	return *(*byte)(unsafe.Pointer(&probe)) == 1
 }()
 
-// describeIntegers copies keys only on a big-endian machine.
+// describeIntegers needs each of keys to be little-endian.
 func describeIntegers(keys []uint64) PackedKeys {
 	if len(keys) == 0 {
 		return PackedKeys{}
-	}
-	if !isLittleEndian {
-		keys = append([]uint64(nil), keys...)
-		reverseBytes(keys)
 	}
 	return describeFixedWidth(unsafe.Slice((*byte)(unsafe.Pointer(&keys[0])), 8*len(keys)), 8)
 }

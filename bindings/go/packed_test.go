@@ -21,7 +21,7 @@ func packWithOffsets[O int | int32 | uint32 | uint64](keys []string) PackedKeys 
 // checkPackedCalls requires that packed describes keys, and that those are distinct.
 func checkPackedCalls(t *testing.T, packed PackedKeys, keys []string) {
 	assertEqual(t, packed.Len(), len(keys))
-	f, results := newFilter(t, len(keys)), make([]bool, len(keys))
+	f, results := newFilter(t, len(keys), AllowUnsafeRemoval()), make([]bool, len(keys))
 	for i := 0; i < len(keys); i += 3 {
 		assertError(t, f.AddString(keys[i]), nil)
 	}

@@ -10,8 +10,9 @@ import "C"
 // f may be a zero Filter or any open one, and is read-only afterwards. Publish the new file with
 // Save or by renaming it over path, and never by writing into the mapped file.
 //
-// The options are those of Map. SkipVerify applies to this call only. By default f keeps its clock,
-// and a manual clock continues from the later of f's time and the saved time.
+// The options are those of Map. SkipVerify applies to this call only. The other options
+// also apply to later reloads, as do those that f was created with. Without a clock option, f takes
+// the saved clock. A manual clock continues from the later of its own time and the saved time.
 //
 // Concurrent Remap calls on one Filter run one at a time, so an older file never replaces a newer one.
 func (f *Filter) Remap(path string, options ...Option) error {
@@ -34,7 +35,7 @@ func (f *Filter) Remap(path string, options ...Option) error {
 }
 
 // replaceContents gives f the C filter that open creates, in one step. The new filter keeps f's
-// clock unless c selects one, and stays unsynchronized unless c is read-only.
+// overrides unless c replaces them, and stays unsynchronized unless c is read-only.
 func (f *Filter) replaceContents(c config, open func(flags C.uint64_t) (C.call_result, error)) error {
 	if f == nil {
 		return ErrClosed
@@ -45,7 +46,7 @@ func (f *Filter) replaceContents(c config, open func(flags C.uint64_t) (C.call_r
 	}
 	if old != nil {
 		c.unsynchronized = old.unsynchronized && !c.readOnly
-		c.inheritClock(old)
+		c.inheritOverrides(old)
 	}
 	result, err := open(c.getFlags())
 	if err != nil {

@@ -78,6 +78,10 @@ call_result shim_set_time(cuckoo_filter *f, uint64_t unix_ms) {
     return capture_result(cuckoo_set_time(f, unix_ms));
 }
 
+call_result shim_set_key_format(cuckoo_filter *f, uint64_t key_format) {
+    return capture_result(cuckoo_set_key_format(f, key_format));
+}
+
 call_result shim_sweep_expired(cuckoo_filter *f) {
     return capture_result(cuckoo_sweep_expired(f));
 }
@@ -92,6 +96,15 @@ call_result shim_serialize(const cuckoo_filter *f, char *buf, size_t len) {
 call_result shim_deserialize(const char *buf, size_t len, uint64_t flags) {
     cuckoo_filter *filter = NULL;
     return capture_filter_result(cuckoo_deserialize(buf, len, flags, &filter), &filter);
+}
+
+/* cuckoo_serialized_size gives the size in the current format, which the input may not have. This
+ * tests whether the filter is still complete without the last byte. */
+bool shim_has_trailing_data(const char *buf, size_t len) {
+    cuckoo_filter *view = NULL;
+    cuckoo_status status = cuckoo_view(buf, len - 1, CUCKOO_SKIP_VERIFY, &view);
+    cuckoo_free(view);
+    return status == CUCKOO_OK;
 }
 
 call_result shim_view(const char *buf, size_t len, uint64_t flags) {

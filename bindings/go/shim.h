@@ -6,8 +6,9 @@
 #include <cuckoo.h>
 #include <stdlib.h>
 
-#if CUCKOO_VERSION_MAJOR == 1 && CUCKOO_VERSION_MINOR < 1
-#error "This package needs cuckoo 1.1 or later: run make install in the cuckoo source tree."
+#ifndef CUCKOO_KEYED_HASH
+#error                                                                                             \
+    "The installed cuckoo is older than this package: run make install in the cuckoo source tree."
 #endif
 
 /* A goroutine can change threads between two cgo calls, so the call that fails also captures the
@@ -35,9 +36,12 @@ call_result shim_merge_many(cuckoo_filter *target, const cuckoo_filter *const *s
                             size_t source_count, uint64_t flags);
 call_result shim_shrink_to_fit(cuckoo_filter *f);
 call_result shim_set_time(cuckoo_filter *f, uint64_t unix_ms);
+call_result shim_set_key_format(cuckoo_filter *f, uint64_t key_format);
 call_result shim_sweep_expired(cuckoo_filter *f);
 call_result shim_serialize(const cuckoo_filter *f, char *buf, size_t len);
 call_result shim_deserialize(const char *buf, size_t len, uint64_t flags);
+/* buf must start with a valid filter. */
+bool shim_has_trailing_data(const char *buf, size_t len);
 call_result shim_view(const char *buf, size_t len, uint64_t flags);
 call_result shim_save(const cuckoo_filter *f, const char *path);
 call_result shim_load(const char *path, uint64_t flags);
@@ -49,6 +53,12 @@ call_result shim_read(uintptr_t stream, uint64_t flags);
  * C.CBytes, which abort the process in that case. */
 static inline void *shim_allocate(size_t size) {
     return malloc(size ? size : 1);
+}
+
+/* Like shim_allocate, for an array of pointers. The garbage collector reads the old value of each
+ * pointer that Go code overwrites, so they must be initialized. */
+static inline void *shim_allocate_zeroed(size_t count, size_t element_size) {
+    return calloc(count ? count : 1, element_size);
 }
 
 /* Returns a nonzero identifier of the calling thread. */

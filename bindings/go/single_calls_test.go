@@ -12,7 +12,7 @@ const presentKey, absentKey = 1, 2
 
 // runWithEachFilterKind passes test a function that opens a new filter containing presentKey.
 func runWithEachFilterKind(t *testing.T, test func(t *testing.T, openFilter func() *Filter)) {
-	source, path := newFilter(t, 1000), filepath.Join(t.TempDir(), "filter")
+	source, path := newFilter(t, 1000, AllowUnsafeRemoval()), filepath.Join(t.TempDir(), "filter")
 	assertError(t, source.AddUint64(presentKey), nil)
 	assertError(t, source.Save(path), nil)
 	for name, openFilter := range map[string]func() *Filter{
@@ -41,6 +41,7 @@ func TestSingleCallsDoNotAllocate(t *testing.T) {
 			f.Count(key[:])
 			_, _ = f.Add(key[:]), f.AddUint64(absentKey)
 			_, _ = f.AddIfAbsent(key[:])
+			_, _ = f.AddIfAbsentUint64(absentKey)
 			_, _ = f.Remove(key[:])
 			_, _ = f.RemoveUint64(absentKey)
 		}), 0)

@@ -4,7 +4,10 @@ package cuckoo
 import "C"
 
 import (
+	"bytes"
 	"encoding/base64"
+	"errors"
+	"io"
 	"strings"
 	"unsafe"
 )
@@ -116,9 +119,8 @@ func (f *Filter) MarshalBinary() ([]byte, error) {
 func (f *Filter) UnmarshalBinary(data []byte) error {
 	return f.replaceContents(config{}, func(flags C.uint64_t) (C.call_result, error) {
 		result := C.shim_deserialize(toCBytes(data), C.size_t(len(data)), flags)
-		if result.filter != nil && int(C.cuckoo_serialized_size(result.filter)) != len(data) {
-			C.cuckoo_free(result.filter)
-			return C.call_result{}, newCorruptError("the input has trailing data after its filter", nil)
+		if result.filter != nil && C.shim_has_trailing_data(toCBytes(data), C.size_t(len(data))) {
+			return rejectTrailingData(result)
 		}
 		return result, nil
 	})
@@ -126,23 +128,38 @@ func (f *Filter) UnmarshalBinary(data []byte) error {
 
 // MarshalText returns MarshalBinary's bytes in standard base64, so that JSON holds them as a string.
 func (f *Filter) MarshalText() ([]byte, error) {
-	data, err := f.MarshalBinary()
-	if err != nil {
+	encoded := bytes.NewBuffer(make([]byte, 0, base64.StdEncoding.EncodedLen(f.SerializedSize())))
+	encoder := base64.NewEncoder(base64.StdEncoding, encoded)
+	if _, err := f.WriteTo(encoder); err != nil {
 		return nil, err
 	}
-	encoded := make([]byte, base64.StdEncoding.EncodedLen(len(data)))
-	base64.StdEncoding.Encode(encoded, data)
-	return encoded, nil
+	if err := encoder.Close(); err != nil {
+		return nil, err
+	}
+	return encoded.Bytes(), nil
 }
 
 // UnmarshalText is UnmarshalBinary for what MarshalText returns.
 func (f *Filter) UnmarshalText(encoded []byte) error {
-	data := make([]byte, base64.StdEncoding.DecodedLen(len(encoded)))
-	n, err := base64.StdEncoding.Decode(data, encoded)
-	if err != nil {
-		return newCorruptError(err.Error(), err)
-	}
-	return f.UnmarshalBinary(data[:n])
+	return f.replaceContents(config{}, func(flags C.uint64_t) (C.call_result, error) {
+		decoder := base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded))
+		result, _, err := readFilter(decoder, flags)
+		if errors.As(err, new(base64.CorruptInputError)) {
+			// The decoder's error has an offset into its own buffer, not into encoded.
+			return result, newCorruptError("the input has illegal base64 data", err)
+		}
+		if result.filter != nil {
+			if _, err := io.ReadFull(decoder, make([]byte, 1)); err != io.EOF {
+				return rejectTrailingData(result)
+			}
+		}
+		return result, err
+	})
+}
+
+func rejectTrailingData(result C.call_result) (C.call_result, error) {
+	C.cuckoo_free(result.filter)
+	return C.call_result{}, newCorruptError("the input has trailing data after its filter", nil)
 }
 
 func toCPath(path string) (*C.char, error) {

@@ -37,7 +37,7 @@ func (f *Filter) WriteTo(w io.Writer) (int64, error) {
 
 // ReadFrom reads one filter, and no byte more, and then replaces f's contents in one step. Until
 // then, and after an error, calls see the old contents. Changes to those are lost with them.
-// f keeps its clock, and a manual clock continues from the later of its own and the saved time.
+// The clock and its time are selected as for Remap.
 //
 // The new contents are always a private, writable copy. A mapped or viewed f therefore stops being
 // read-only, and no longer shares memory with other processes. Use Remap to stay mapped.
@@ -49,21 +49,28 @@ func (f *Filter) ReadFrom(r io.Reader) (int64, error) {
 		return 0, newInvalidArgumentError("the reader is nil")
 	}
 	var readCount int64
-	err := f.replaceContents(config{}, func(flags C.uint64_t) (C.call_result, error) {
-		call := func(stream C.uintptr_t) C.call_result { return C.shim_read(stream, flags) }
-		return runStream(call, func(chunk, scratch []byte) error {
-			n, err := io.ReadFull(r, scratch)
-			readCount += int64(copy(chunk, scratch[:n]))
-			switch {
-			case err == io.EOF && readCount == 0:
-				return newCorruptError("the input is empty", io.EOF)
-			case err == io.EOF || err == io.ErrUnexpectedEOF:
-				return newCorruptError("the input ends before the filter does", io.ErrUnexpectedEOF)
-			}
-			return err
-		})
+	err := f.replaceContents(config{}, func(flags C.uint64_t) (result C.call_result, err error) {
+		result, readCount, err = readFilter(r, flags)
+		return result, err
 	})
 	return readCount, err
+}
+
+// readFilter reads one filter from r, and also returns the number of bytes that it consumed.
+func readFilter(r io.Reader, flags C.uint64_t) (result C.call_result, readCount int64, err error) {
+	call := func(stream C.uintptr_t) C.call_result { return C.shim_read(stream, flags) }
+	result, err = runStream(call, func(chunk, scratch []byte) error {
+		n, err := io.ReadFull(r, scratch)
+		readCount += int64(copy(chunk, scratch[:n]))
+		switch {
+		case err == io.EOF && readCount == 0:
+			return newCorruptError("the input is empty", io.EOF)
+		case err == io.EOF || err == io.ErrUnexpectedEOF:
+			return newCorruptError("the input ends before the filter does", io.ErrUnexpectedEOF)
+		}
+		return err
+	})
+	return result, readCount, err
 }
 
 // A stream carries chunks of C memory from the library's callback to the caller's goroutine.

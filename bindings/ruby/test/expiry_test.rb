@@ -90,7 +90,7 @@ class ClockTest < CuckooTest
     # The larger filter is merged into a copy.
     [1000, 100_000].each do |capacity|
       filter = new_expiring_filter(capacity) << "a"
-      assert_manual_time Time.at(0), Filter.like(filter)
+      assert_manual_time START_TIME, Filter.like(filter)
       [filter.dup, filter.clone, Marshal.load(Marshal.dump(filter)), filter.dup.shrink_to_fit,
        Filter.like(filter).merge(filter), filter.dup.merge(Filter.like(filter))].each do |copy|
         assert_manual_time START_TIME, copy
@@ -105,17 +105,38 @@ class ClockTest < CuckooTest
     assert_in_delta Time.now, filter.time, 60
     assert_raises(Cuckoo::IncompatibleError) { filter.time = START_TIME }
     assert_equal %i[system system], [filter.dup.clock, Marshal.load(Marshal.dump(filter)).clock]
-    assert_manual_time Time.at(0), Filter.like(filter, clock: :manual)
+    assert_equal :manual, Filter.like(filter, clock: :manual).clock
   end
 
-  def test_each_way_to_open_takes_a_clock
+  def test_each_way_to_open_keeps_or_overrides_the_saved_clock
     filter = (new_expiring_filter << "a").save(path)
     { load: path, map: path, view: filter.to_bytes, from_bytes: filter.to_bytes,
       read: StringIO.new(filter.to_bytes * 2), from_base64: filter.to_base64,
       from_json: filter.to_json }.each do |name, input|
-      assert_manual_time START_TIME, Filter.public_send(name, input, clock: :manual)
-      assert_equal :system, Filter.public_send(name, input).clock
+      opened = Filter.public_send(name, input)
+      assert_manual_time START_TIME, opened
+      assert_includes opened, "a"
+      assert_equal :system, Filter.public_send(name, input, clock: :system).clock
+      assert_raises(ArgumentError) { Filter.public_send(name, input, seed: 1) }
     end
+  end
+
+  def test_keys_that_were_added_before_the_clock_was_set_do_not_expire
+    settings = { ttl: 3600, clock: :manual }
+    [new_filter(**settings) << "a", Filter.from(["a"], **settings)].each do |filter|
+      error = assert_raises(Cuckoo::IncompatibleError) { filter.time = Time.at(1_800_000_000) }
+      assert_includes error.message, "manual clock was unset"
+      assert_includes filter, "a"
+    end
+  end
+
+  def test_clear_returns_to_the_start_time
+    start_time = Time.at(1_800_000_000)
+    filter = Filter.from(["a"], ttl: 3600, clock: :manual, start_time:)
+    filter.time += 60
+    assert_includes filter, "a"
+    assert_manual_time start_time, filter.clear
+    assert_raises(ArgumentError) { new_filter(ttl: 3600, start_time:) }
   end
 
   def test_a_load_from_a_fifo_takes_a_clock

@@ -8,6 +8,29 @@ class GoldenFilesTest < CuckooTest
   FIRST_ADD_TIME = Time.at(1_800_000_000)
   TICK_SECONDS = 240
 
+  def test_from_bytes_accepts_each_format_version_but_no_trailing_data
+    files = DIRECTORY.glob("**/*.cuckoo")
+    assert_operator files.size, :>=, 11
+    files.each do |file|
+      assert_equal Filter.load(file), Filter.from_bytes(file.binread)
+      [1, 128].each do |trailing_size|
+        input = file.binread + ("\0" * trailing_size)
+        error = assert_raises(Cuckoo::CorruptError) { Filter.from_bytes(input) }
+        assert_includes error.message, "trailing"
+      end
+    end
+  end
+
+  def test_marshal_data_of_format_version_two_keeps_its_clock
+    bytes = DIRECTORY.join("version-2/expiring.cuckoo").binread
+    assert_equal :manual, Filter._load("manual-clock:#{bytes}").clock
+    assert_equal :system, Filter._load(bytes).clock
+  end
+
+  def test_keys_of_an_older_file_keep_the_unknown_format
+    assert_equal :unknown, Filter.load(DIRECTORY.join("plain.cuckoo")).add(1).key_format
+  end
+
   def test_expiring_files
     %w[expiring expiring-grown-semi-sorted].product(%i[load map]) do |name, method_name|
       file = DIRECTORY.join("version-2/#{name}.cuckoo")

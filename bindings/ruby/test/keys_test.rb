@@ -4,7 +4,7 @@ require_relative "test_helper"
 
 class KeysTest < CuckooTest
   def test_copies_are_counted
-    filter = new_filter
+    filter = new_filter(allow_unsafe_removal: true)
     assert_empty filter
     assert filter.add_if_absent("a")
     refute filter.add_if_absent("a")
@@ -45,7 +45,7 @@ class KeysTest < CuckooTest
   end
 
   def test_batches_answer_for_each_key
-    filter = new_filter
+    filter = new_filter(allow_unsafe_removal: true)
     assert_equal [true, false, true], filter.add_many_if_absent(["a", "a", 1])
     assert_equal [false, true, false], filter.remove_many(%w[b a a])
     assert_equal [false, true, false], filter.include_many(0..2)

@@ -8,7 +8,7 @@ class PackedKeysTest < CuckooTest
   def test_every_batch_method_accepts_packed_keys
     keys = Array.new(600) { |i| format("%05d", i) }
     packed = PackedKeys.new(keys.join, key_width: 5)
-    filter = new_filter.add_many(keys.first(300))
+    filter = new_filter(allow_unsafe_removal: true).add_many(keys.first(300))
     assert_equal ([true] * 300) + ([false] * 300), filter.include_many(packed)
     assert_equal ([false] * 300) + ([true] * 300), filter.add_many_if_absent(packed)
     assert_equal filter, Filter.from(packed, capacity: 1000, false_positive_rate: 1e-7, seed: 1)

@@ -39,7 +39,7 @@ class ReloadTest < CuckooTest
 
   def test_a_manual_clock_does_not_move_back
     source = new_filter(ttl: 60, clock: :manual).add("key").save(path)
-    mapped = Filter.map(path, clock: :manual)
+    mapped = Filter.map(path)
     mapped.time = 600
     assert_equal [:manual, Time.at(600), 0], [mapped.reload.clock, mapped.time, mapped.count("key")]
     source.time = 6000
@@ -47,6 +47,23 @@ class ReloadTest < CuckooTest
     assert_equal Time.at(6000), mapped.reload.time
     new_filter.save(path)
     assert_nil mapped.reload.time
+  end
+
+  def test_reload_takes_the_saved_clock_unless_map_overrode_it
+    new_filter(ttl: 60).save(path)
+    overridden = Filter.map(path, clock: :system)
+    @mapped.reload
+    new_filter(ttl: 60, clock: :manual, start_time: 600).add("key").save(path)
+    assert_equal [Time.at(600), 1], [@mapped.reload.time, @mapped.count("key")]
+    assert_equal :system, overridden.reload.clock
+  end
+
+  def test_reload_rejects_keys_that_were_added_before_the_clock_was_set
+    new_filter(ttl: 60, clock: :manual, start_time: 1_800_000_000).add("old").save(path)
+    @mapped.reload
+    new_filter(ttl: 60, clock: :manual).add("new").save(path)
+    assert_raises(Cuckoo::IncompatibleError) { @mapped.reload }
+    assert_equal [true, false], @mapped.include_many(%w[old new])
   end
 
   def test_a_relative_path_is_independent_of_later_directory_changes

@@ -39,6 +39,11 @@ class SpecialFilesTest < CuckooTest
     assert_includes loaded << "writable", "writable"
   end
 
+  def test_the_offset_of_trailing_data_is_that_of_the_input_format
+    bytes = File.binread(File.join(__dir__, "../../../tests/golden/plain.cuckoo"))
+    assert_same_error_as_regular_file(path, "#{bytes}x")
+  end
+
   def test_invalid_input_raises_the_same_error_as_in_a_regular_file
     damaged = [0, 8, 30, 5000].map do |index|
       @bytes.dup.tap { |copy| copy.setbyte(index, copy.getbyte(index) ^ 0x40) }

@@ -20,14 +20,26 @@ uint64_t parse_clock(VALUE clock) {
     if (clock == ID2SYM(rb_intern("manual"))) {
         return CUCKOO_MANUAL_CLOCK;
     }
-    if (!NIL_P(clock) && clock != ID2SYM(rb_intern("system"))) {
+    if (clock == ID2SYM(rb_intern("system"))) {
+        return CUCKOO_SYSTEM_CLOCK;
+    }
+    if (!NIL_P(clock)) {
         rb_raise(rb_eArgError, "clock must be :system or :manual, not %+" PRIsVALUE, clock);
     }
     return 0;
 }
 
-uint64_t parse_view_flags(VALUE verify, VALUE clock) {
-    return (RTEST(verify) ? 0 : CUCKOO_SKIP_VERIFY) | parse_clock(clock);
+uint64_t parse_overrides(VALUE overrides) {
+    Check_Type(overrides, T_HASH);
+    const ID names[] = {rb_intern("clock"), rb_intern("allow_unsafe_removal")};
+    VALUE values[2];
+    rb_get_kwargs(overrides, names, 0, 2, values);
+    return (values[0] == Qundef ? 0 : parse_clock(values[0])) |
+           (values[1] != Qundef && RTEST(values[1]) ? CUCKOO_ALLOW_UNSAFE_REMOVAL : 0);
+}
+
+uint64_t parse_view_flags(VALUE verify, VALUE overrides) {
+    return (RTEST(verify) ? 0 : CUCKOO_SKIP_VERIFY) | parse_overrides(overrides);
 }
 
 static uint64_t convert_to_milliseconds(const char *method_name, VALUE value) {

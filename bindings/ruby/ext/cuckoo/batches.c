@@ -2,6 +2,7 @@
  * microseconds, and let other threads and signal handlers run in between. */
 #include "errors.h"
 #include "handle_refs.h"
+#include "key_format.h"
 #include "keys.h"
 #include "locks.h"
 #include "methods.h"
@@ -144,9 +145,12 @@ static VALUE update_many(VALUE self, VALUE keys, update_batch_fn call) {
     chunk c;
     filter *f = get_writable_filter(self);
     while (fill_chunk(&c, &source, RARRAY_LEN(results))) {
+        if (call != cuckoo_remove_batch && starts_with_integer(&source)) {
+            record_integer_format(f, 0);
+        }
         cuckoo_status status = call(f->handle, &c.batch, c.results);
         if (status == CUCKOO_INCOMPATIBLE) {
-            check_status(status);
+            raise_rejected_removal(f->handle);
         }
         most_severe_status =
             get_severity(status) > get_severity(most_severe_status) ? status : most_severe_status;

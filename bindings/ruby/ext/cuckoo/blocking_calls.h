@@ -19,7 +19,6 @@ typedef struct blocking_call {
     void *data;
     size_t size;
     uint64_t flags;
-    uint64_t clock_flags; /* for a copy of first */
     cuckoo_filter *result_handle;
     call_result result;
 } blocking_call;

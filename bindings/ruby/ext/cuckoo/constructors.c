@@ -31,6 +31,7 @@ static VALUE initialize_from_keys(VALUE self, VALUE keys, VALUE settings) {
     const key_source source = to_key_source(keys);
     cuckoo_batch batch;
     VALUE storage = describe_all_keys(&source, &batch);
+    const bool has_integer_format = starts_with_integer(&source);
     /* The work depends on the number of keys as well as on their bytes. */
     size_t work_bytes = batch.data_len + batch.key_count * sizeof(cuckoo_key);
     initialize_with_call(self,
@@ -38,6 +39,9 @@ static VALUE initialize_from_keys(VALUE self, VALUE keys, VALUE settings) {
                                           .release_gvl = work_bytes >= GVL_RELEASE_THRESHOLD_BYTES,
                                           .options = &options,
                                           .data = &batch});
+    if (has_integer_format) {
+        cuckoo_set_key_format(get_readable_filter(self)->handle, CUCKOO_KEY_FORMAT_INTEGER);
+    }
     if (source.array) {
         /* This frees the copy without waiting for the GC. */
         rb_str_resize(storage, 0);
@@ -46,33 +50,27 @@ static VALUE initialize_from_keys(VALUE self, VALUE keys, VALUE settings) {
     return self;
 }
 
-/* The library does not inherit the clock, so each copy names it. nil selects that of source. */
-static uint64_t select_clock(VALUE source, VALUE clock) {
-    const filter *f = get_readable_filter(source);
-    return NIL_P(clock) ? get_stats(f).flags & CUCKOO_MANUAL_CLOCK : parse_clock(clock);
-}
-
 static cuckoo_status run_clone(blocking_call *call) {
-    return cuckoo_clone(call->first_handle, call->clock_flags, &call->result_handle);
+    return cuckoo_clone(call->first_handle, call->flags, &call->result_handle);
 }
 
-static VALUE initialize_with_clock(VALUE self, VALUE original, VALUE clock) {
-    blocking_call call = {
-        .run = run_clone, .first = original, .clock_flags = select_clock(original, clock)};
+static VALUE initialize_with_overrides(VALUE self, VALUE original, VALUE overrides) {
+    get_readable_filter(original);
+    blocking_call call = {.run = run_clone, .first = original, .flags = parse_overrides(overrides)};
     return initialize_with_call(self, &call);
 }
 
 static VALUE initialize_copy(VALUE self, VALUE original) {
-    return initialize_with_clock(self, original, Qnil);
+    return initialize_with_overrides(self, original, rb_hash_new());
 }
 
 static cuckoo_status run_new_like(blocking_call *call) {
-    return cuckoo_new_like(call->first_handle, call->clock_flags, &call->result_handle);
+    return cuckoo_new_like(call->first_handle, call->flags, &call->result_handle);
 }
 
-static VALUE initialize_like(VALUE self, VALUE model, VALUE clock) {
-    blocking_call call = {
-        .run = run_new_like, .first = model, .clock_flags = select_clock(model, clock)};
+static VALUE initialize_like(VALUE self, VALUE model, VALUE overrides) {
+    get_readable_filter(model);
+    blocking_call call = {.run = run_new_like, .first = model, .flags = parse_overrides(overrides)};
     return initialize_with_call(self, &call);
 }
 
@@ -80,6 +78,6 @@ void define_constructor_methods(VALUE klass) {
     rb_define_private_method(klass, "initialize_empty", initialize_empty, 1);
     rb_define_private_method(klass, "initialize_from_keys", initialize_from_keys, 2);
     rb_define_private_method(klass, "initialize_copy", initialize_copy, 1);
-    rb_define_private_method(klass, "initialize_with_clock", initialize_with_clock, 2);
+    rb_define_private_method(klass, "initialize_with_overrides", initialize_with_overrides, 2);
     rb_define_private_method(klass, "initialize_like", initialize_like, 2);
 }

@@ -1,5 +1,7 @@
 #include "errors.h"
 
+#include "filter.h"
+
 #include <errno.h>
 
 static const char *get_error_class_name(cuckoo_status status) {
@@ -49,6 +51,15 @@ void check_status(cuckoo_status status) {
         capture_result(&result, status);
         raise_call_error(&result);
     }
+}
+
+void raise_rejected_removal(const cuckoo_filter *handle) {
+    call_result result;
+    capture_result(&result, CUCKOO_INCOMPATIBLE);
+    if (get_handle_stats(handle).ttl_ms) {
+        raise_call_error(&result);
+    }
+    rb_raise(rb_path2class("Cuckoo::UnsafeRemovalError"), "%s", result.message);
 }
 
 void raise_call_error(const call_result *result) {

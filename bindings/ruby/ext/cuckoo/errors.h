@@ -18,6 +18,8 @@ void capture_result(call_result *result, cuckoo_status status);
 VALUE create_error(cuckoo_status status, const char *message);
 NORETURN(void raise_status(cuckoo_status status));
 NORETURN(void raise_call_error(const call_result *result));
+/* Call it directly after a remove function has returned CUCKOO_INCOMPATIBLE for handle. */
+NORETURN(void raise_rejected_removal(const cuckoo_filter *handle));
 /* Raises with the library's message unless status is CUCKOO_OK. Call it directly on the status. */
 void check_status(cuckoo_status status);
 

@@ -54,10 +54,14 @@ filter *get_uninitialized_filter(VALUE self) {
     return f;
 }
 
-cuckoo_stats get_stats(const filter *f) {
+cuckoo_stats get_handle_stats(const cuckoo_filter *handle) {
     cuckoo_stats stats = {.struct_size = sizeof stats};
-    cuckoo_get_stats(f->handle, &stats);
+    cuckoo_get_stats(handle, &stats);
     return stats;
+}
+
+cuckoo_stats get_stats(const filter *f) {
+    return get_handle_stats(f->handle);
 }
 
 void report_memory_usage(filter *f) {

@@ -23,6 +23,7 @@ typedef struct {
     VALUE owner_fiber;
     bool has_waiters;              /* whether a thread is waiting for the lock */
     bool read_only;                /* mapped or viewed */
+    bool is_key_format_checked;    /* see key_format.h */
     unsigned unreported_add_count; /* since the last report_memory_usage */
     size_t reported_bytes;         /* the memory usage that was last reported to the GC */
 
@@ -43,6 +44,7 @@ NORETURN(void raise_uninitialized(VALUE self));
 filter *get_uninitialized_filter(VALUE self);
 /* Transfers the ownership of handle to f. If f already has one, it frees handle and raises. */
 void adopt_handle(filter *f, cuckoo_filter *handle);
+cuckoo_stats get_handle_stats(const cuckoo_filter *handle);
 cuckoo_stats get_stats(const filter *f);
 void report_memory_usage(filter *f);
 /* Adds can grow the table or allocate overflow counters, so this periodically reports the usage. */

@@ -40,6 +40,10 @@ long count_keys(const key_source *source) {
                          : RSTRING_LEN(source->data) / source->key_width;
 }
 
+bool starts_with_integer(const key_source *source) {
+    return source->array && RB_INTEGER_TYPE_P(rb_ary_entry(source->array, 0));
+}
+
 size_t validate_keys(VALUE array) {
     size_t bytes = 0;
     unsigned char scratch_buffer[8];

@@ -26,6 +26,8 @@ typedef struct {
 
 key_source to_key_source(VALUE keys);
 long count_keys(const key_source *source);
+/* Returns whether source is an Array whose first element is an Integer. */
+bool starts_with_integer(const key_source *source);
 /* Returns the total size of the keys in bytes. It raises if an element of array is not a key. */
 size_t validate_keys(VALUE array);
 /* Describes key_count packed keys, beginning at index start. */

@@ -25,8 +25,8 @@ static cuckoo_filter *map_file(VALUE path, uint64_t flags) {
     return call.result_handle;
 }
 
-static VALUE initialize_mapped(VALUE self, VALUE path, VALUE verify, VALUE clock) {
-    uint64_t flags = parse_view_flags(verify, clock);
+static VALUE initialize_mapped(VALUE self, VALUE path, VALUE verify, VALUE overrides) {
+    uint64_t flags = parse_view_flags(verify, overrides);
     VALUE path_copy = copy_path(path);
     VALUE absolute_path = rb_obj_freeze(create_absolute_path(path_copy));
     filter *f = get_uninitialized_filter(self);
@@ -36,11 +36,22 @@ static VALUE initialize_mapped(VALUE self, VALUE path, VALUE verify, VALUE clock
     return self;
 }
 
-/* A manual clock restarts at the saved time, at which expired keys would be present again. */
+static bool has_manual_time(const cuckoo_stats *stats) {
+    return stats->ttl_ms && (stats->flags & CUCKOO_MANUAL_CLOCK);
+}
+
+/* A manual clock restarts at the saved time, at which expired keys would be present again. If the
+ * library rejects the time, this frees handle and raises. */
 static void copy_manual_time(const filter *f, cuckoo_filter *handle) {
-    if (f->map_flags & CUCKOO_MANUAL_CLOCK) {
-        /* This fails only if the new file has no TTL, and therefore no time. */
-        cuckoo_set_time(handle, get_stats(f).time_ms);
+    const cuckoo_stats current = get_stats(f), next = get_handle_stats(handle);
+    if (!has_manual_time(&current) || !has_manual_time(&next)) {
+        return;
+    }
+    call_result result;
+    capture_result(&result, cuckoo_set_time(handle, current.time_ms));
+    if (result.status != CUCKOO_OK) {
+        cuckoo_free(handle);
+        raise_call_error(&result);
     }
 }
 

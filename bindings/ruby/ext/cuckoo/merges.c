@@ -4,13 +4,12 @@
 #include "methods.h"
 
 static cuckoo_status clone_target(blocking_call *call) {
-    return cuckoo_clone(call->first_handle, call->clock_flags, &call->result_handle);
+    return cuckoo_clone(call->first_handle, 0, &call->result_handle);
 }
 
 /* call modifies a copy, which then replaces the handle of self under the GVL. */
 static VALUE rebuild_filter(VALUE self, blocking_call *call) {
     filter *f = get_writable_filter(self);
-    call->clock_flags = get_stats(f).flags & CUCKOO_MANUAL_CLOCK;
     if (try_blocking_call(call) != CUCKOO_OK || RB_OBJ_FROZEN(self)) {
         cuckoo_free(call->result_handle);
         rb_check_frozen(self);

@@ -8,6 +8,7 @@
 void define_batch_methods(VALUE klass);
 void define_constructor_methods(VALUE klass);
 void define_expiry_methods(VALUE klass);
+void define_key_format_methods(VALUE klass);
 void define_mapping_methods(VALUE klass);
 void define_merge_methods(VALUE klass);
 void define_single_key_methods(VALUE klass);

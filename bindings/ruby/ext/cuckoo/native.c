@@ -22,6 +22,7 @@ RUBY_FUNC_EXPORTED void Init_native(void) {
     define_batch_methods(klass);
     define_constructor_methods(klass);
     define_expiry_methods(klass);
+    define_key_format_methods(klass);
     define_mapping_methods(klass);
     define_merge_methods(klass);
     define_single_key_methods(klass);

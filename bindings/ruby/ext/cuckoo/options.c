@@ -28,9 +28,34 @@ static double get_ratio_option(VALUE settings, const char *name) {
     return ratio;
 }
 
+static uint64_t get_flag_option(VALUE settings, const char *name, uint64_t flag) {
+    return RTEST(get_option(settings, name)) ? flag : 0;
+}
+
+/* No message includes the value, which is secret. */
+static void apply_hash_key(cuckoo_options *options, VALUE hash_key) {
+    static const uint8_t zeros[sizeof options->hash_key] = {0};
+    if (NIL_P(hash_key)) {
+        return;
+    }
+    if (!RB_TYPE_P(hash_key, T_STRING)) {
+        rb_raise(rb_eTypeError, "hash_key must be a String, not %s", rb_obj_classname(hash_key));
+    }
+    if (RSTRING_LEN(hash_key) != sizeof zeros) {
+        rb_raise(rb_eArgError, "hash_key must have 16 bytes, not %ld", RSTRING_LEN(hash_key));
+    }
+    /* The library would replace this key with a random one. */
+    if (memcmp(RSTRING_PTR(hash_key), zeros, sizeof zeros) == 0) {
+        rb_raise(rb_eArgError, "hash_key is all zeros: use 16 random bytes, or omit it");
+    }
+    memcpy(options->hash_key, RSTRING_PTR(hash_key), sizeof zeros);
+    options->flags |= CUCKOO_KEYED_HASH;
+}
+
 cuckoo_options parse_options(VALUE settings) {
     Check_Type(settings, T_HASH);
-    return (cuckoo_options){
+    VALUE start_time = get_option(settings, "start_time");
+    cuckoo_options options = {
         .struct_size = sizeof(cuckoo_options),
         .capacity = get_integer_option(settings, "capacity", UINT64_MAX),
         .max_capacity = get_integer_option(settings, "max_capacity", UINT64_MAX),
@@ -39,9 +64,14 @@ cuckoo_options parse_options(VALUE settings) {
         .seed = get_integer_option(settings, "seed", UINT64_MAX),
         .fingerprint_bits = (uint32_t)get_integer_option(settings, "fingerprint_bits", UINT32_MAX),
         .bucket_size = (uint32_t)get_integer_option(settings, "bucket_size", UINT32_MAX),
-        .flags = (RTEST(get_option(settings, "semi_sorted")) ? CUCKOO_SEMI_SORTED : 0) |
-                 parse_clock(get_option(settings, "clock")),
+        .flags = get_flag_option(settings, "semi_sorted", CUCKOO_SEMI_SORTED) |
+                 get_flag_option(settings, "keyed_hash", CUCKOO_KEYED_HASH) |
+                 get_flag_option(settings, "allow_unsafe_removal", CUCKOO_ALLOW_UNSAFE_REMOVAL) |
+                 (parse_clock(get_option(settings, "clock")) & CUCKOO_MANUAL_CLOCK),
         .ttl_ms = parse_ttl(get_option(settings, "ttl")),
         .thread_count = get_integer_option(settings, "thread_count", UINT64_MAX),
+        .time_ms = NIL_P(start_time) ? 0 : parse_time(start_time),
     };
+    apply_hash_key(&options, get_option(settings, "hash_key"));
+    return options;
 }

@@ -1,6 +1,7 @@
 /* Methods that take one key. */
 #include "arguments.h"
 #include "errors.h"
+#include "key_format.h"
 #include "keys.h"
 #include "locks.h"
 #include "methods.h"
@@ -13,12 +14,15 @@ static inline VALUE update_key(VALUE self, VALUE key, update_fn call) {
     filter *f = get_writable_filter(self);
     unsigned char scratch_buffer[8];
     cuckoo_key bytes = to_key(key, scratch_buffer);
+    if (call != cuckoo_remove && RB_INTEGER_TYPE_P(key)) {
+        record_integer_format(f, 0);
+    }
     cuckoo_status status = call(f->handle, bytes.data, bytes.len);
     if (status == CUCKOO_NOT_FOUND || status == CUCKOO_ALREADY_PRESENT) {
         return Qfalse;
     }
     if (status == CUCKOO_INCOMPATIBLE) {
-        check_status(status);
+        raise_rejected_removal(f->handle);
     }
     if (status != CUCKOO_OK) {
         raise_status(status);
@@ -41,6 +45,9 @@ static VALUE add_with_keywords(int argc, const VALUE *argv, VALUE self, update_f
     filter *f = get_writable_filter(self);
     unsigned char scratch_buffer[8];
     cuckoo_key bytes = to_key(key, scratch_buffer);
+    if (RB_INTEGER_TYPE_P(key)) {
+        record_integer_format(f, ttl_ms);
+    }
     cuckoo_status status = call_with_ttl(f->handle, bytes.data, bytes.len, ttl_ms);
     if (status == CUCKOO_ALREADY_PRESENT) {
         return Qfalse;

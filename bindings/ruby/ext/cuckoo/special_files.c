@@ -24,6 +24,7 @@ typedef struct {
     bool reached_eof;
     char input_prefix[INPUT_PREFIX_BYTES];
     size_t input_prefix_len;
+    size_t total_read_bytes;
     int exception_state;
     filter *target;
     cuckoo_filter *handle; /* owned until target adopts it */
@@ -76,6 +77,7 @@ static int read_exactly(void *context, void *data, size_t len) {
     rb_protect(fill_buffer, (VALUE)file, &file->exception_state);
 
     size_t read_bytes = len - file->remaining_bytes;
+    file->total_read_bytes += read_bytes;
     size_t free_bytes = sizeof file->input_prefix - file->input_prefix_len;
     size_t copied_bytes = read_bytes < free_bytes ? read_bytes : free_bytes;
     memcpy(file->input_prefix + file->input_prefix_len, data, copied_bytes);
@@ -117,13 +119,14 @@ static void raise_if_io_failed(const special_file *file) {
 }
 
 static void reject_trailing_bytes(special_file *file) {
+    const size_t filter_bytes = file->total_read_bytes;
     char byte = 0;
     bool has_trailing_bytes = read_exactly(file, &byte, 1) == 0;
     raise_if_io_failed(file);
     if (has_trailing_bytes) {
         char cause[128];
         snprintf(cause, sizeof cause, "the file has trailing data after its filter, from byte %zu",
-                 cuckoo_serialized_size(file->handle));
+                 filter_bytes);
         raise_file_error(file, CUCKOO_CORRUPT, cause);
     }
 }

@@ -1,6 +1,7 @@
 /* Methods that report, compare or reset the state of a whole filter. */
 #include "arguments.h"
 #include "blocking_calls.h"
+#include "key_format.h"
 #include "locks.h"
 #include "methods.h"
 
@@ -28,6 +29,7 @@ static VALUE clear_filter(VALUE self) {
     if (status != CUCKOO_OK) {
         raise_status(status);
     }
+    f->is_key_format_checked = false;
     report_memory_usage(f);
     return self;
 }
@@ -70,6 +72,11 @@ static VALUE get_stats_values(VALUE self) {
         stats.ttl_ms ? DBL2NUM((double)stats.ttl_ms / 1000) : Qnil,
         stats.ttl_ms ? convert_to_time(stats.time_ms) : Qnil,
         ID2SYM((stats.flags & CUCKOO_MANUAL_CLOCK) ? rb_intern("manual") : rb_intern("system")),
+        DBL2NUM(stats.max_false_positive_rate),
+        convert_key_format(stats.key_format),
+        (stats.flags & CUCKOO_KEYED_HASH) ? Qtrue : Qfalse,
+        (stats.flags & CUCKOO_ALLOW_UNSAFE_REMOVAL) ? Qtrue : Qfalse,
+        (stats.flags & CUCKOO_IS_REMOVAL_UNSAFE) ? Qtrue : Qfalse,
     };
     return rb_ary_new_from_values(sizeof values / sizeof *values, values);
 }

@@ -33,10 +33,11 @@ static cuckoo_status run_load(blocking_call *call) {
                                        : cuckoo_load(call->data, call->flags, &call->result_handle);
 }
 
-static VALUE initialize_from_file(VALUE self, VALUE path, VALUE clock) {
+static VALUE initialize_from_file(VALUE self, VALUE path, VALUE overrides) {
     VALUE path_copy = copy_path(path);
     filter *f = get_uninitialized_filter(self);
-    blocking_call call = {.run = run_load, .release_gvl = true, .flags = parse_clock(clock)};
+    blocking_call call = {
+        .run = run_load, .release_gvl = true, .flags = parse_overrides(overrides)};
     call_with_string(&call, path_copy);
     if (call.result_handle) {
         adopt_handle(f, call.result_handle);
@@ -51,10 +52,11 @@ static cuckoo_status run_view(blocking_call *call) {
     return cuckoo_view(call->data, call->size, call->flags, &call->result_handle);
 }
 
-static VALUE initialize_view(VALUE self, VALUE bytes, VALUE verify, VALUE clock) {
+static VALUE initialize_view(VALUE self, VALUE bytes, VALUE verify, VALUE overrides) {
     VALUE viewed = freeze_string(bytes);
     initialize_with_string(
-        self, &(blocking_call){.run = run_view, .flags = parse_view_flags(verify, clock)}, viewed);
+        self, &(blocking_call){.run = run_view, .flags = parse_view_flags(verify, overrides)},
+        viewed);
     get_readable_filter(self)->viewed_string = viewed;
     return self;
 }
@@ -63,10 +65,21 @@ static cuckoo_status run_deserialize(blocking_call *call) {
     return cuckoo_deserialize(call->data, call->size, call->flags, &call->result_handle);
 }
 
-static VALUE initialize_from_bytes(VALUE self, VALUE bytes, VALUE clock) {
-    blocking_call call = {.run = run_deserialize, .flags = parse_clock(clock)};
-    initialize_with_string(self, &call, freeze_string(bytes));
-    if (cuckoo_serialized_size(call.result_handle) != call.size) {
+/* cuckoo_serialized_size gives the size in the current format, which the input may not have. This
+ * tests whether the valid filter at the start of string is still complete without the last byte. */
+static bool has_trailing_data(VALUE string) {
+    cuckoo_filter *view = NULL;
+    cuckoo_status status = cuckoo_view(RSTRING_PTR(string), (size_t)RSTRING_LEN(string) - 1,
+                                       CUCKOO_SKIP_VERIFY, &view);
+    cuckoo_free(view);
+    return status == CUCKOO_OK;
+}
+
+static VALUE initialize_from_bytes(VALUE self, VALUE bytes, VALUE overrides) {
+    blocking_call call = {.run = run_deserialize, .flags = parse_overrides(overrides)};
+    VALUE input = freeze_string(bytes);
+    initialize_with_string(self, &call, input);
+    if (has_trailing_data(input)) {
         rb_exc_raise(create_error(CUCKOO_CORRUPT, "the input has trailing data after its filter"));
     }
     return self;

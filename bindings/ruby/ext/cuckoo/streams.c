@@ -73,11 +73,12 @@ static VALUE read_chunk(VALUE context) {
     return Qnil;
 }
 
-static VALUE initialize_from_stream(VALUE self, VALUE io, VALUE clock) {
+static VALUE initialize_from_stream(VALUE self, VALUE io, VALUE overrides) {
     filter *f = get_uninitialized_filter(self);
     stream s = {.io = io, .transfer = read_chunk};
     cuckoo_filter *result_handle = NULL;
-    capture_result(&s.result, cuckoo_read(transfer_chunk, &s, parse_clock(clock), &result_handle));
+    capture_result(&s.result,
+                   cuckoo_read(transfer_chunk, &s, parse_overrides(overrides), &result_handle));
     check_stream(&s);
     adopt_handle(f, result_handle);
     return self;

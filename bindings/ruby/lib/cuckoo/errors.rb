@@ -23,6 +23,9 @@ module Cuckoo
   # +reload+ was called on a filter that is not mapped.
   class IncompatibleError < Error; end
 
+  # A removal was rejected, because an add-if-absent or a union has been used on the filter.
+  class UnsafeRemovalError < IncompatibleError; end
+
   # The filter is mapped or viewed. +dup+ makes a writable copy.
   class ReadOnlyError < Error; end
 end

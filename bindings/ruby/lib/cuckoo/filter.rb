@@ -7,7 +7,8 @@ module Cuckoo
   Stats = Struct.new(
     :len, :capacity, :max_capacity, :slots, :memory_bytes, :seed, :current_load_factor,
     :current_false_positive_rate, :fingerprint_bits, :bucket_size, :semi_sorted, :read_only,
-    :user_data, :used_slots, :ttl, :time, :clock
+    :user_data, :used_slots, :ttl, :time, :clock, :max_false_positive_rate, :key_format,
+    :keyed_hash, :allow_unsafe_removal, :removal_unsafe
   )
 
   # Remembers keys in a few bits each, and answers "definitely not" or "maybe". It counts copies:
@@ -15,9 +16,9 @@ module Cuckoo
   class Filter
     SETTINGS = %i[
       capacity max_capacity false_positive_rate fingerprint_bits bucket_size load_factor seed
-      semi_sorted ttl clock
+      semi_sorted ttl clock start_time keyed_hash hash_key allow_unsafe_removal
     ].freeze
-    # The file format does not record the clock, so Marshal data for a manual one starts with this.
+    # Format version 2 does not record the clock, so its Marshal data marks a manual one with this.
     MANUAL_CLOCK_PREFIX = "manual-clock:"
     private_constant :SETTINGS, :MANUAL_CLOCK_PREFIX
 
@@ -28,40 +29,40 @@ module Cuckoo
         end
       end
 
-      def like(model, clock: nil)
-        allocate.instance_eval { initialize_like(model, clock) }
+      def like(model, **overrides)
+        allocate.instance_eval { initialize_like(model, overrides) }
       end
 
-      def load(path, clock: nil)
-        allocate.instance_eval { initialize_from_file(path, clock) }
+      def load(path, **overrides)
+        allocate.instance_eval { initialize_from_file(path, overrides) }
       end
 
-      def read(io, clock: nil)
-        allocate.instance_eval { initialize_from_stream(io, clock) }
+      def read(io, **overrides)
+        allocate.instance_eval { initialize_from_stream(io, overrides) }
       end
 
-      def from_bytes(bytes, clock: nil)
-        allocate.instance_eval { initialize_from_bytes(bytes, clock) }
+      def from_bytes(bytes, **overrides)
+        allocate.instance_eval { initialize_from_bytes(bytes, overrides) }
       end
 
-      def map(path, verify: true, clock: nil)
-        allocate.instance_eval { initialize_mapped(path, verify, clock) }
+      def map(path, verify: true, **overrides)
+        allocate.instance_eval { initialize_mapped(path, verify, overrides) }
       end
 
-      def view(bytes, verify: true, clock: nil)
-        allocate.instance_eval { initialize_view(bytes, verify, clock) }
+      def view(bytes, verify: true, **overrides)
+        allocate.instance_eval { initialize_view(bytes, verify, overrides) }
       end
 
-      def from_base64(text, clock: nil)
-        from_bytes(decode_base64(text), clock:)
+      def from_base64(text, **overrides)
+        from_bytes(decode_base64(text), **overrides)
       end
 
-      def from_json(json, clock: nil)
-        from_base64(JSON.parse(json), clock:)
+      def from_json(json, **overrides)
+        from_base64(JSON.parse(json), **overrides)
       end
 
       def _load(bytes)
-        clock = bytes.start_with?(MANUAL_CLOCK_PREFIX) ? :manual : :system
+        clock = :manual if bytes.start_with?(MANUAL_CLOCK_PREFIX)
         from_bytes(bytes.delete_prefix(MANUAL_CLOCK_PREFIX), clock:)
       end
 
@@ -90,16 +91,17 @@ module Cuckoo
       merge_array(sources.to_a, union)
     end
 
-    def with_clock(clock)
-      original = self
-      self.class.allocate.instance_eval { initialize_with_clock(original, clock) }
-    end
+    def with_clock(clock) = copy_with_overrides(clock:)
+
+    def with_unsafe_removal = copy_with_overrides(allow_unsafe_removal: true)
 
     def ttl = stats.ttl
 
     def time = stats.time
 
     def clock = stats.clock
+
+    def key_format = stats.key_format
 
     def empty? = size.zero?
 
@@ -117,7 +119,7 @@ module Cuckoo
 
     def to_json(...) = as_json.to_json(...)
 
-    def _dump(_depth) = clock == :manual ? to_bytes.prepend(MANUAL_CLOCK_PREFIX) : to_bytes
+    def _dump(_depth) = to_bytes
 
     # The seed is left out, since it is best kept out of logs.
     def inspect
@@ -130,6 +132,11 @@ module Cuckoo
     end
 
     private
+
+    def copy_with_overrides(**overrides)
+      original = self
+      self.class.allocate.instance_eval { initialize_with_overrides(original, overrides) }
+    end
 
     def checked(settings)
       unknown = settings.keys - SETTINGS

@@ -144,6 +144,8 @@ static void check_expiring(const char *path) {
             "cannot be mapped");
     require(cuckoo_new_like(opened[0], CUCKOO_MANUAL_CLOCK, &rebuilt) == CUCKOO_OK, path,
             "cuckoo_new_like failed");
+    /* This resets the inherited time. */
+    require(cuckoo_clear(rebuilt) == CUCKOO_OK, path, "cuckoo_clear failed");
     fill_expiring(rebuilt, path);
     for (size_t index = 0; index < 2; index++) {
         cuckoo_filter *f = opened[index];

@@ -34,6 +34,8 @@ int main(int argc, char **argv) {
     PRINT_INTEGER(used_slots);
     PRINT_INTEGER(ttl_ms);
     PRINT_INTEGER(time_ms);
+    PRINT_DOUBLE(max_false_positive_rate);
+    PRINT_INTEGER(key_format);
     puts("}");
     cuckoo_free(filter);
     return 0;

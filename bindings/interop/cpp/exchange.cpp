@@ -92,6 +92,8 @@ void set_tick(cuckoo::Filter &filter, std::size_t tick) {
 }
 
 cuckoo::Filter fill_expiring(cuckoo::Filter filter, const Keys &keys) {
+    // This resets the time that new_like inherits.
+    require(filter.clear() == cuckoo::Status::ok, "clear failed");
     for (std::size_t i = 0; i < keys.size(); i++) {
         set_tick(filter, i / keys_per_tick);
         require(add_key(filter, keys[i]) == cuckoo::Status::ok, "a key was rejected");

@@ -35,6 +35,7 @@ def filled(filter, keys)
 end
 
 def fill_expiring(filter, keys)
+  filter.clear # This resets the time that .like inherits.
   keys.each_with_index do |key, index|
     filter.time = get_time(index / KEYS_PER_TICK)
     filter << convert_key(key)
@@ -56,7 +57,7 @@ def save(path, keys)
 end
 
 def open_all_ways(path)
-  return [Cuckoo::Filter.from_json(File.read(path), clock: CLOCK)] if path.end_with?(".json")
+  return [Cuckoo::Filter.from_json(File.read(path))] if path.end_with?(".json")
 
   [Cuckoo::Filter.load(path, clock: CLOCK), Cuckoo::Filter.map(path, clock: CLOCK)]
 end

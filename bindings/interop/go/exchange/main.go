@@ -89,10 +89,6 @@ func openFilters(path string, options ...cuckoo.Option) []*cuckoo.Filter {
 		return []*cuckoo.Filter{must(cuckoo.Load(path, options...)), must(cuckoo.Map(path, options...))}
 	}
 	f := new(cuckoo.Filter)
-	if len(options) > 0 {
-		// Unmarshaling keeps the clock of its receiver.
-		f = must(cuckoo.New(1, 0, options...))
-	}
 	checkError(json.Unmarshal(must(os.ReadFile(path)), f))
 	return []*cuckoo.Filter{f}
 }
@@ -114,6 +110,8 @@ func checkFilter(path string, keys [][]byte) {
 }
 
 func fillExpiring(f *cuckoo.Filter, keys [][]byte) *cuckoo.Filter {
+	// This resets the time that NewLike inherits.
+	checkError(f.Clear())
 	for index, key := range keys {
 		checkError(f.SetTime(getTime(index / keysPerTick)))
 		addKey(f, key)

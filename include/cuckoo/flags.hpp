@@ -38,12 +38,14 @@ template <class T, class... Types> constexpr bool is_any_of = (std::is_same_v<T,
 template <class... Flags> constexpr std::uint64_t to_writable_flags(Flags... flags) noexcept {
     static_assert((is_any_of<Flags, Clock, ThreadSafe, AllowUnsafeRemoval> && ...),
                   "each flag must be a Clock, a ThreadSafe or allow_unsafe_removal");
+    // cppcheck-suppress badBitmaskCheck ; 0 is the result for no flags
     return (to_flags(flags) | ... | 0u);
 }
 
 template <class... Flags> constexpr std::uint64_t to_read_only_flags(Flags... flags) noexcept {
     static_assert((is_any_of<Flags, Clock, Verify, AllowUnsafeRemoval> && ...),
                   "each flag must be a Clock, a Verify or allow_unsafe_removal");
+    // cppcheck-suppress badBitmaskCheck ; 0 is the result for no flags
     return (to_flags(flags) | ... | 0u);
 }
 

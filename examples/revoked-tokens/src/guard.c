@@ -24,11 +24,11 @@ guard guard_open(database *db, uint64_t capacity, uint64_t now_ms) {
         .seed = 1, /* for reproducible output; a server leaves it 0 and gets a random one */
         /* The filter and the expiry check then use the same time, which this program simulates. */
         .flags = CUCKOO_MANUAL_CLOCK,
+        .time_ms = now_ms,
         .ttl_ms = TOKEN_LIFETIME_MS,
     };
-    guard g = {.db = db};
+    guard g = {.db = db, .now_ms = now_ms};
     check_status(cuckoo_new_with_options(&options, &g.filter), "create the filter");
-    guard_set_time(&g, now_ms);
     token row;
     while (database_read_next_token(db, now_ms, &row))
         add_token(&g, &row);

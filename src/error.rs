@@ -222,7 +222,7 @@ impl From<InsertError> for Error {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum InvalidOption {
-    #[error("capacity is 0, but must be at least 1")]
+    #[error("capacity is 0, but must be at least 1 unless max_capacity is unlimited")]
     ZeroCapacity,
     #[error("max_capacity {max_capacity} is less than capacity {capacity}")]
     MaxCapacityTooSmall { capacity: u64, max_capacity: u64 },
@@ -230,7 +230,7 @@ pub enum InvalidOption {
     CapacityTooLarge { name: &'static str, value: u64, limit: u64 },
     #[error("false_positive_rate {0:?} is not between 0 and 1")]
     Rate(f64),
-    #[error("false_positive_rate {rate:?} is too low: the widest fingerprint gives {best:.2e}")]
+    #[error("false_positive_rate {rate:?} is too low: the lowest for this many keys is {best:e}")]
     RateOutOfReach { rate: f64, best: f64 },
     #[error("false_positive_rate {rate:?} and fingerprint_bits {bits} are both set: choose one")]
     RateAndWidth { rate: f64, bits: u32 },
@@ -253,13 +253,13 @@ pub enum InvalidOption {
     #[error("the key's ttl_ms {ttl_ms} is not between 1 and the filter's ttl_ms {limit}")]
     KeyTtl { ttl_ms: u64, limit: u64 },
     #[error(
-        "fingerprint_bits {bits} is not between 4 and {limit}, the limit with bucket_size \
-         {bucket_size} and ttl_ms {ttl_ms}, whose expiry time takes 4 bits of each slot"
+        "fingerprint_bits {bits} is not between 4 and {limit}, the limit with ttl_ms {ttl_ms}, \
+         whose expiry time takes 4 bits of each slot"
     )]
     ExpiringFingerprintBits { bits: u32, limit: u32, ttl_ms: u64, bucket_size: u32 },
     #[error(
-        "false_positive_rate {rate:?} is too low with bucket_size {bucket_size} and ttl_ms {ttl_ms}, \
-         whose expiry time takes 4 bits of each slot: the widest fingerprint gives {best:.2e}"
+        "false_positive_rate {rate:?} is too low with ttl_ms {ttl_ms}, whose expiry time takes \
+         4 bits of each slot: the lowest for this many keys is {best:e}"
     )]
     ExpiringRateOutOfReach { rate: f64, best: f64, ttl_ms: u64, bucket_size: u32 },
 }

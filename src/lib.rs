@@ -1,13 +1,13 @@
 //! A cuckoo filter: a compact summary of a set of keys.
 //!
 //! A lookup answers "definitely not" or "maybe", so a filter in front of a slow store handles most
-//! requests for missing keys. It needs 13.5 bits per key for a false-positive rate of 0.1%. Unlike a
-//! Bloom filter, it can remove keys. A full filter rejects the new key, and keeps all the earlier ones.
+//! requests for missing keys. It grows as keys arrive and, unlike a Bloom filter, it can remove them.
+//! One that is sized in advance needs 13.5 bits per key for a false-positive rate of 0.1%.
 //!
 //! ```
 //! use cuckoo::Filter;
 //!
-//! let mut filter = Filter::new(100_000, 0.001)?;
+//! let mut filter = Filter::unlimited()?;
 //! filter.add_many(&["ada", "grace", "edsger"], None)?;
 //! assert!(filter.contains("grace"));
 //!
@@ -17,9 +17,9 @@
 //! # Ok::<(), cuckoo::Error>(())
 //! ```
 //!
-//! [`Options`] creates a filter that grows, one that is smaller, or one whose keys expire.
+//! [`Options`] creates a filter that is smaller, one with another rate, or one whose keys expire.
 //! [`SyncFilter`] is for threads, and [`FilterView`] answers from a buffer or a mapped file.
-//! [`Builder`] sizes a filter for a stream of keys, and [`IncrementalFilter`] grows without pauses.
+//! [`Builder`] sizes a filter for a stream of keys.
 
 // Each module imports only from the groups above its own.
 mod error;

@@ -20,14 +20,15 @@ use crate::redaction::implement_redacted_debug;
 /// ```
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Options {
-    /// The number of distinct keys that the filter must accept without growing. It is at least 1.
+    /// The number of distinct keys that the filter must accept without growing. It is at least 1,
+    /// unless `max_capacity` is [`Options::UNLIMITED`].
     pub capacity: u64,
     /// The number of distinct keys up to which the filter grows. By default the filter never grows.
     pub max_capacity: Option<u64>,
     /// A bound on the fraction of absent keys that are answered with "maybe". It holds up to
     /// `max_capacity`. The default is 0.001.
     pub false_positive_rate: Option<f64>,
-    /// The fingerprint width, instead of a rate: 4 to 32, or at most 16 with 8 slots per bucket.
+    /// The fingerprint width, instead of a rate: 4 to 32.
     ///
     /// Under 8 bits, or with 2 slots, the filter may be full before it reaches its capacity.
     pub fingerprint_bits: Option<u32>,
@@ -42,7 +43,7 @@ pub struct Options {
     pub semi_sorted: bool,
     /// The time after which a key expires, rounded up to whole milliseconds. By default keys never
     /// expire. With a TTL, the capacities count the keys that are added per TTL, fingerprints have at
-    /// most 28 bits (12 with 8 slots), and keys cannot be removed.
+    /// most 28 bits, and keys cannot be removed.
     pub ttl: Option<Duration>,
     /// The source of time for a filter with a TTL.
     pub clock: Clock,
@@ -63,6 +64,17 @@ pub struct Options {
     /// Represents the fields of later releases, which `..Options::default()` will cover too.
     #[doc(hidden)]
     pub later_fields: LaterFields,
+}
+
+impl Options {
+    /// As `max_capacity`, this value stands for as many keys as the hash allows at the rate.
+    pub const UNLIMITED: u64 = u64::MAX;
+
+    /// Returns the options of a filter that starts small, and grows to about 15 billion keys at a
+    /// rate of 0.1%.
+    pub fn unlimited() -> Self {
+        Self { max_capacity: Some(Self::UNLIMITED), ..Self::default() }
+    }
 }
 
 implement_redacted_debug!(

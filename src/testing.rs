@@ -14,11 +14,10 @@ pub fn create_seeded_config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
+/// Yields every encoding whose fingerprint alone fills the slot.
 pub fn list_encodings() -> impl Iterator<Item = Encoding> {
-    [(32, 2, false), (32, 4, false), (16, 8, false), (32, 4, true)].into_iter().flat_map(
-        |(max_bits, bucket_size, semi_sorted)| {
-            (4..=max_bits).map(move |bits| (bits, bucket_size, semi_sorted))
-        },
+    [(2, false), (4, false), (8, false), (4, true)].into_iter().flat_map(
+        |(bucket_size, semi_sorted)| (4..=32).map(move |bits| (bits, bucket_size, semi_sorted)),
     )
 }
 
@@ -39,6 +38,7 @@ pub fn create_parameters(
         fingerprint_bits,
         bucket_size,
         max_fold,
+        min_fold: 0,
         semi_sorted,
     }
 }

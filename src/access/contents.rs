@@ -1,6 +1,7 @@
 //! A filter's contents, and a consistent, read-only view of them.
 
 use crate::key::Entry;
+use crate::memory::TableBytes;
 use crate::overflow::{CounterView, Counters};
 use crate::sync::ExclusiveGuard;
 use crate::table::{Table, TableRef};
@@ -30,7 +31,7 @@ pub struct Checksums {
 
 #[derive(Clone, Copy)]
 pub struct Snapshot<'a> {
-    pub table: TableRef<'a, [u8]>,
+    pub table: TableRef<'a, TableBytes>,
     pub counters: CounterView<'a>,
     pub metadata: Metadata,
     /// The checksums that were stored with a mapped or viewed filter, whose bytes can be damaged.

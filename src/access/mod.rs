@@ -2,7 +2,6 @@
 //! read-only. The traits let the filter's logic be written once for all of them.
 
 mod contents;
-mod doubling;
 mod owned;
 mod page_trigger;
 mod scan_cache;
@@ -13,11 +12,9 @@ mod traits;
 mod writer;
 
 pub use contents::{Checksums, Metadata, Snapshot, SnapshotGuard};
-pub use doubling::DoublingAccess;
 pub use owned::Owned;
-pub use scan_cache::ScanExtent;
 pub use shared::Shared;
-pub use stored::{Stored, StoredBytes};
+pub use stored::{Stored, StoredBytes, StoredDescription};
 pub use traits::Storage;
 pub(crate) use traits::{ExclusiveAccess, ReadAccess, WriteAccess};
 pub use writer::Writer;

@@ -7,12 +7,12 @@ use super::traits::{ExclusiveAccess, ReadAccess, WriteAccess};
 use super::writer::{CounterAccess, SlotCounter, Writer};
 use crate::alloc::Relocator;
 use crate::error::{AllocationError, InsertError};
-use crate::geometry::FilterParameters;
+use crate::geometry::{FilterParameters, TableSize};
 use crate::key::Entry;
-use crate::memory::TableBuffer;
+use crate::memory::{TableBuffer, TableBytes};
 use crate::overflow::{CounterSummary, Counters};
 use crate::sys;
-use crate::table::{Table, TableRef};
+use crate::table::{PreparedSplit, Table, TableRef};
 
 /// The storage of a [`Filter`](crate::Filter) that is changed through `&mut`.
 pub struct Owned {
@@ -47,21 +47,34 @@ impl Owned {
     /// entries as base pages, at which point most of it is resident anyway.
     pub(crate) fn create_sparse(
         parameters: &FilterParameters,
-        fold: u32,
+        size: TableSize,
     ) -> Result<Self, AllocationError> {
-        let bytes = TableBuffer::allocate_sparse(parameters.get_table_bytes(fold))?;
-        let page_trigger = PageTrigger::new(sys::count_base_pages(bytes.len()));
-        let table = Table::new(parameters, fold, bytes);
+        let table = Table::from_segments(parameters, size, |it| {
+            TableBuffer::allocate_sparse(it.segment_bytes)
+        })?;
+        let page_counts = table
+            .as_ref()
+            .iterate_extents()
+            .filter_map(|it| sys::count_base_pages(it.segment_bytes as usize));
+        let page_trigger = PageTrigger::new(page_counts.reduce(u64::saturating_add));
         Ok(Self { page_trigger, ..Self::new(table, None, Metadata::default()) })
     }
 
-    /// Copies `snapshot` into a table at `fold`, which must not exceed its own fold.
+    /// Copies `snapshot` into a table of the same size.
     pub(crate) fn copy_from(
         parameters: &FilterParameters,
         snapshot: &Snapshot<'_>,
-        fold: u32,
     ) -> Result<Self, InsertError> {
-        let table = snapshot.table.copy_at_fold(parameters, fold)?;
+        Self::copy_and_grow(parameters, snapshot, snapshot.table.get_size())
+    }
+
+    /// Copies `snapshot` into a table that has at least `min_size`.
+    pub(crate) fn copy_and_grow(
+        parameters: &FilterParameters,
+        snapshot: &Snapshot<'_>,
+        min_size: TableSize,
+    ) -> Result<Self, InsertError> {
+        let table = snapshot.table.copy(parameters, min_size)?;
         let counters = Counters::copy_from(snapshot.counters, parameters.get_entry_id_bits())?;
         Ok(Self::new(table, counters, snapshot.metadata))
     }
@@ -74,23 +87,26 @@ impl Owned {
         self.user_data = value;
     }
 
-    /// `table` must hold the same entries as the current one.
-    pub(super) fn replace_table(&mut self, table: Table) {
-        *self = Self::new(table, self.counters.take(), self.get_metadata());
+    pub(crate) fn get_table_heap_bytes(&self) -> usize {
+        self.table.memory.get_heap_bytes()
+    }
+
+    pub(crate) fn get_counter_heap_bytes(&self) -> usize {
+        self.counters.as_deref().map_or(0, Counters::get_heap_bytes)
     }
 
     pub(crate) fn relocate(&mut self, relocator: &mut impl Relocator) {
-        self.table.bytes.relocate(relocator);
+        self.table.memory.relocate(relocator);
         self.counters = self.counters.take().map(|counters| relocator.relocate_box(counters));
         self.counters.iter_mut().for_each(|counters| counters.relocate(relocator));
     }
 }
 
 impl ReadAccess for Owned {
-    type Memory = [u8];
+    type Memory = TableBytes;
 
     #[inline(always)]
-    fn read_table<R>(&self, mut lookup: impl FnMut(TableRef<'_, [u8]>) -> R) -> R {
+    fn read_table<R>(&self, mut lookup: impl FnMut(TableRef<'_, TableBytes>) -> R) -> R {
         lookup(self.table.as_ref())
     }
 
@@ -128,12 +144,12 @@ impl ReadAccess for Owned {
 
     #[inline]
     fn get_heap_bytes(&self) -> usize {
-        self.table.bytes.len() + self.counters.as_deref().map_or(0, Counters::get_heap_bytes)
+        self.get_table_heap_bytes() + self.get_counter_heap_bytes()
     }
 }
 
 impl WriteAccess for Owned {
-    type Memory = [u8];
+    type Memory = TableBytes;
     type Exclusive = Self;
 
     #[inline(always)]
@@ -142,8 +158,9 @@ impl WriteAccess for Owned {
     }
 
     #[inline(always)]
-    fn lock_shared(&mut self) -> Writer<'_, [u8]> {
+    fn lock_shared(&mut self) -> Writer<'_, TableBytes> {
         Writer {
+            growth_trigger: self.table.growth_trigger,
             table: self.table.as_mut(),
             used_slots: SlotCounter::Owned(&mut self.used_slot_count),
             counters: CounterAccess::Owned(&mut self.counters),
@@ -169,13 +186,28 @@ impl ExclusiveAccess for Owned {
         }
     }
 
-    fn replace_contents(&mut self, contents: Contents) -> Result<(), AllocationError> {
+    fn replace_contents(
+        &mut self,
+        _: &FilterParameters,
+        contents: Contents,
+    ) -> Result<(), AllocationError> {
         let Contents { table, counters, metadata } = contents;
         *self = Self::new(table, counters, Metadata { user_data: self.user_data, ..metadata });
         Ok(())
     }
 
-    fn replace_counters(&mut self, counters: Box<Counters>) -> Writer<'_, [u8]> {
+    fn prepare_split(
+        &mut self,
+        parameters: &FilterParameters,
+    ) -> Result<PreparedSplit, AllocationError> {
+        self.table.prepare_split(parameters)
+    }
+
+    fn commit_split(&mut self, parameters: &FilterParameters, split: PreparedSplit) {
+        self.table.commit_split(parameters, split);
+    }
+
+    fn replace_counters(&mut self, counters: Box<Counters>) -> Writer<'_, TableBytes> {
         self.counters = Some(counters).filter(|counters| !counters.is_empty());
         self.lock_shared()
     }
@@ -185,7 +217,7 @@ impl ExclusiveAccess for Owned {
     }
 
     fn clear(&mut self) {
-        self.table.bytes.fill(0);
+        self.table.clear();
         (self.counters, self.used_slot_count, self.scan_cache) = Default::default();
     }
 }

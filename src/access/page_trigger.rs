@@ -1,10 +1,11 @@
 //! The conversion of a new table to huge pages, once it is dense enough to gain from them.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use crate::memory::BucketMemory;
 use crate::sys::{self, PageAdvice};
+use crate::table::TableRef;
 
 const DISARMED: u64 = i64::MAX as u64;
 /// Each step converts this much of the table, so that no add takes long.
@@ -16,15 +17,12 @@ const SLOTS_PER_STEP: u64 = 8192;
 pub struct PageTrigger {
     /// The number of used slots at which an add takes the next step.
     used_slot_count: AtomicU64,
-    converted_bytes: AtomicUsize,
+    step_count: AtomicUsize,
 }
 
 impl PageTrigger {
     pub fn new(used_slot_count: Option<u64>) -> Self {
-        Self {
-            used_slot_count: used_slot_count.unwrap_or(DISARMED).into(),
-            converted_bytes: 0.into(),
-        }
+        Self { used_slot_count: used_slot_count.unwrap_or(DISARMED).into(), step_count: 0.into() }
     }
 
     #[inline(always)]
@@ -40,16 +38,30 @@ impl PageTrigger {
     }
 
     #[cold]
-    pub fn convert_next_pages(&self, table: Range<*const u8>) {
-        let offset = self.converted_bytes.fetch_add(BYTES_PER_STEP, Relaxed);
-        if offset == 0 {
-            sys::advise_page_size(table.clone(), PageAdvice::Huge);
-        }
+    pub fn convert_next_pages<M: BucketMemory + ?Sized>(&self, table: TableRef<'_, M>) {
+        let segments = table
+            .iterate_extents()
+            .map(|it| table.memory.get_address_range(Some(it.segment_index as u32)));
         // A step starts at a multiple of its size, so that it divides no huge page.
-        let start = table.start.map_addr(|start| start - start % BYTES_PER_STEP + offset);
-        let end = start.wrapping_add(BYTES_PER_STEP);
-        let increment = if end >= table.end { DISARMED } else { SLOTS_PER_STEP };
+        let mut steps = segments
+            .flat_map(|segment| {
+                let first_start = segment.start.addr() - segment.start.addr() % BYTES_PER_STEP;
+                (first_start..segment.end.addr())
+                    .step_by(BYTES_PER_STEP)
+                    .map(move |start| (segment.clone(), start))
+            })
+            .skip(self.step_count.fetch_add(1, Relaxed));
+        let step = steps.next();
+        let increment = if steps.next().is_some() { SLOTS_PER_STEP } else { DISARMED };
         self.used_slot_count.update(Relaxed, Relaxed, |count| (count + increment).min(DISARMED));
-        sys::collapse_pages(start.max(table.start)..end.min(table.end));
+        if let Some((segment, start)) = step {
+            let start = segment.start.with_addr(start);
+            if start <= segment.start {
+                sys::advise_page_size(segment.clone(), PageAdvice::Huge);
+            }
+            sys::collapse_pages(
+                start.max(segment.start)..start.wrapping_add(BYTES_PER_STEP).min(segment.end),
+            );
+        }
     }
 }

@@ -9,16 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 pub struct ScanCache {
     /// A lower bound on the number of distinct keys beyond the capacity. Removals use it up.
     excess_key_count: AtomicU64,
-    /// The number of used slots for which `surplus_counts` are valid, or 0. A removal resets it.
+    /// The number of used slots for which `surplus_count` is valid, or 0. A removal resets it.
     scanned_slot_count: AtomicU64,
-    /// For each [`ScanExtent`], its number of surplus copies plus one, or 0 if that is unknown.
-    surplus_counts: [AtomicU64; 2],
-}
-
-#[derive(Clone, Copy)]
-pub enum ScanExtent {
-    Sample,
-    WholeTable,
+    /// The number of surplus copies in the table's sample.
+    surplus_count: AtomicU64,
 }
 
 impl ScanCache {
@@ -32,17 +26,15 @@ impl ScanCache {
         self.excess_key_count.store(count, Relaxed);
     }
 
-    pub fn get_surplus_count(&self, extent: ScanExtent, used_slot_count: u64) -> Option<u64> {
+    pub fn get_surplus_count(&self, used_slot_count: u64) -> Option<u64> {
         let is_valid =
             used_slot_count > 0 && self.scanned_slot_count.load(Relaxed) == used_slot_count;
-        self.surplus_counts[extent as usize].load(Relaxed).checked_sub(1).filter(|_| is_valid)
+        is_valid.then(|| self.surplus_count.load(Relaxed))
     }
 
-    pub fn set_surplus_count(&self, extent: ScanExtent, used_slot_count: u64, surplus_count: u64) {
-        if self.scanned_slot_count.swap(used_slot_count, Relaxed) != used_slot_count {
-            self.surplus_counts.iter().for_each(|count| count.store(0, Relaxed));
-        }
-        self.surplus_counts[extent as usize].store(surplus_count + 1, Relaxed);
+    pub fn set_surplus_count(&self, used_slot_count: u64, surplus_count: u64) {
+        self.surplus_count.store(surplus_count, Relaxed);
+        self.scanned_slot_count.store(used_slot_count, Relaxed);
     }
 
     #[inline(always)]
@@ -66,13 +58,9 @@ mod tests {
     #[test]
     fn a_surplus_count_is_valid_until_the_table_changes() {
         let cache = ScanCache::default();
-        cache.set_surplus_count(ScanExtent::Sample, 100, 0);
-        cache.set_surplus_count(ScanExtent::WholeTable, 100, 7);
-        assert_eq!(cache.get_surplus_count(ScanExtent::Sample, 100), Some(0));
-        assert_eq!(cache.get_surplus_count(ScanExtent::Sample, 101), None);
+        cache.set_surplus_count(100, 7);
+        assert_eq!([100, 101].map(|count| cache.get_surplus_count(count)), [Some(7), None]);
         cache.record_removals(1);
-        assert_eq!(cache.get_surplus_count(ScanExtent::WholeTable, 100), None);
-        cache.set_surplus_count(ScanExtent::Sample, 100, 2);
-        assert_eq!(cache.get_surplus_count(ScanExtent::WholeTable, 100), None);
+        assert_eq!(cache.get_surplus_count(100), None);
     }
 }

@@ -15,7 +15,7 @@ use crate::key::Entry;
 use crate::memory::SeqlockMemory;
 use crate::overflow::{CounterSummary, Counters, SharedCounters};
 use crate::sync::{AtomicU64, ExclusiveGuard, OnceLock, SharedGuard, WriterLock};
-use crate::table::{TableMut, TableRef};
+use crate::table::{PreparedSplit, TableMut, TableRef};
 
 const TABLE_BYTES_PER_LOCK_SHARD: u64 = 4096;
 const MAX_LOCK_SHARD_COUNT: u64 = 16;
@@ -39,7 +39,8 @@ impl Shared {
         owned: &mut Owned,
     ) -> Result<Self, Error> {
         let Metadata { used_slot_count, user_data, sweep_tick } = owned.get_metadata();
-        let shard_count = (parameters.get_table_bytes(0) / TABLE_BYTES_PER_LOCK_SHARD)
+        let shard_count = (parameters.get_table_bytes(parameters.get_final_size())
+            / TABLE_BYTES_PER_LOCK_SHARD)
             .clamp(1, MAX_LOCK_SHARD_COUNT);
         let writer_lock = WriterLock::new(shard_count as usize, used_slot_count)?;
         let (counters, entry_id_bits) = (OnceLock::new(), parameters.get_entry_id_bits());
@@ -48,7 +49,7 @@ impl Shared {
             counters.get_or_init(|| allocated);
         }
         let shared = Self {
-            tables: SharedTables::take_from(&mut owned.table, parameters.max_fold)?,
+            tables: SharedTables::take_from(parameters, &mut owned.table)?,
             writer_lock,
             user_data: AtomicU64::new(user_data),
             counters,
@@ -101,6 +102,7 @@ impl Shared {
             counters: CounterAccess::Shared(self.get_counters()),
             scan_cache: &self.scan_cache,
             page_trigger: &self.page_trigger,
+            growth_trigger: table.get_growth_trigger(),
             sweep_tick: if geometry.has_stamps { table.get_sweep_tick() } else { 0 },
         }
     }
@@ -111,7 +113,7 @@ impl Shared {
     unsafe fn create_snapshot(&self) -> Snapshot<'_> {
         let TableRef { geometry, memory } = self.tables.get_current().as_ref();
         // SAFETY: the caller excludes writers.
-        let table = TableRef { geometry, memory: unsafe { memory.as_bytes() } };
+        let table = TableRef { geometry, memory: unsafe { memory.segments.as_bytes() } };
         // SAFETY: the caller excludes writers.
         let counters =
             self.get_counters().map(|counters| unsafe { counters.as_view() }).unwrap_or_default();
@@ -231,18 +233,35 @@ impl ExclusiveAccess for ExclusiveWriter<'_> {
         unsafe { self.shared.create_snapshot() }
     }
 
-    fn replace_contents(&mut self, contents: Contents) -> Result<(), AllocationError> {
+    fn replace_contents(
+        &mut self,
+        parameters: &FilterParameters,
+        contents: Contents,
+    ) -> Result<(), AllocationError> {
         let mut guard = self.guard.block_fork();
         let Metadata { used_slot_count, sweep_tick, .. } = contents.metadata;
         let counters =
             contents.counters.is_some().then(|| self.shared.allocate_counters()).transpose()?;
         // The new table can have fewer copies of an entry, so its counters must come first.
-        self.shared.tables.replace(contents.table, sweep_tick, || {
+        self.shared.tables.replace(parameters, contents.table, sweep_tick, || {
             _ = counters.map(|it| it.replace(contents.counters))
         })?;
         self.shared.scan_cache.clear();
         guard.set_used_slot_count(used_slot_count);
         Ok(())
+    }
+
+    fn prepare_split(
+        &mut self,
+        parameters: &FilterParameters,
+    ) -> Result<PreparedSplit, AllocationError> {
+        let _guard = self.guard.block_fork();
+        self.shared.tables.prepare_split(parameters)
+    }
+
+    fn commit_split(&mut self, parameters: &FilterParameters, split: PreparedSplit) {
+        let _guard = self.guard.block_fork();
+        self.shared.tables.commit_split(parameters, split);
     }
 
     fn replace_counters(&mut self, counters: Box<Counters>) -> Writer<'_, SeqlockMemory> {
@@ -262,7 +281,7 @@ impl ExclusiveAccess for ExclusiveWriter<'_> {
 
     fn clear(&mut self) {
         let mut guard = self.guard.block_fork();
-        self.shared.tables.get_current().as_ref().memory.clear();
+        self.shared.tables.clear();
         self.shared.get_counters().inspect(|counters| counters.replace(None));
         self.shared.scan_cache.clear();
         guard.set_used_slot_count(0);

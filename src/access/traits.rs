@@ -3,10 +3,11 @@
 use super::contents::{Contents, Metadata, Snapshot, SnapshotGuard};
 use super::writer::Writer;
 use crate::error::AllocationError;
+use crate::geometry::FilterParameters;
 use crate::key::Entry;
 use crate::memory::BucketMemory;
 use crate::overflow::{CounterSummary, Counters};
-use crate::table::{DuplicateRule, TableRef};
+use crate::table::{PreparedSplit, TableRef};
 
 /// Where a [`Filter`](crate::Filter) keeps its table: [`Owned`](crate::Owned),
 /// [`Shared`](crate::Shared) or [`Stored`](crate::Stored).
@@ -71,13 +72,20 @@ pub(crate) trait ExclusiveAccess: WriteAccess {
 
     /// Takes all but the user data of `contents`, in which no counter may be lower than it is
     /// now. A failure changes nothing.
-    fn replace_contents(&mut self, contents: Contents) -> Result<(), AllocationError>;
+    fn replace_contents(
+        &mut self,
+        parameters: &FilterParameters,
+        contents: Contents,
+    ) -> Result<(), AllocationError>;
 
-    /// If a doubled table has been prepared and accepts `entry` with a bounded search, replaces the
-    /// table with it. Otherwise it changes nothing, and returns false.
-    fn try_finish_doubling(&mut self, _entry: Entry, _rule: DuplicateRule) -> bool {
-        false
-    }
+    /// Makes the allocations for one step of growth. The table must not have its final size.
+    fn prepare_split(
+        &mut self,
+        parameters: &FilterParameters,
+    ) -> Result<PreparedSplit, AllocationError>;
+
+    /// Takes that step. Since it was prepared, only the table's entries may have changed.
+    fn commit_split(&mut self, parameters: &FilterParameters, split: PreparedSplit);
 
     /// Takes `counters`, in which none may be lower than it is now. Unless a counter exists, it must
     /// follow [`Self::reserve_counters`]. No `fork` separates it from the changes that the caller

@@ -14,6 +14,8 @@ pub struct Writer<'a, M: BucketMemory + ?Sized> {
     pub counters: CounterAccess<'a>,
     pub scan_cache: &'a ScanCache,
     pub(super) page_trigger: &'a PageTrigger,
+    /// The number of used slots at which the next new entry makes the table grow.
+    pub growth_trigger: u64,
     pub sweep_tick: u64,
 }
 
@@ -30,7 +32,7 @@ impl<M: BucketMemory + ?Sized> Writer<'_, M> {
     pub fn request_huge_pages(&self, key_count: usize) -> bool {
         let is_due = self.page_trigger.is_due(|| self.used_slots.get_count() + key_count as u64);
         if is_due {
-            self.page_trigger.convert_next_pages(self.table.memory.get_address_range());
+            self.page_trigger.convert_next_pages(self.table.as_ref());
         }
         is_due
     }
@@ -38,11 +40,11 @@ impl<M: BucketMemory + ?Sized> Writer<'_, M> {
     /// Whether an insert must take the slow path, to consider growth or to request huge pages.
     #[inline(always)]
     pub fn has_reached_any_trigger(&self) -> bool {
-        self.has_reached(self.table.geometry.growth_trigger.min(self.page_trigger.get()))
+        self.has_reached(self.growth_trigger.min(self.page_trigger.get()))
     }
 
     pub fn has_reached_growth_trigger(&self) -> bool {
-        self.has_reached(self.table.geometry.growth_trigger)
+        self.has_reached(self.growth_trigger)
     }
 
     #[inline(always)]

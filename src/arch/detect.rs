@@ -84,6 +84,14 @@ impl<Context, Memory, Arguments, Output> EntryPoints<Context, Memory, Arguments,
         Self(list_entry_points::<K>())
     }
 
+    /// Like [`Self::new`], with one build for every instruction set, which saves code size.
+    pub const fn new_portable<K>() -> Self
+    where
+        K: Kernel<Context = Context, Memory = Memory, Arguments = Arguments, Output = Output>,
+    {
+        Self([Portable::call::<K> as EntryPointOf<K>; KIND_COUNT])
+    }
+
     #[inline(always)]
     pub fn call(
         &self,
@@ -98,7 +106,7 @@ impl<Context, Memory, Arguments, Output> EntryPoints<Context, Memory, Arguments,
 }
 
 /// The number of variants of a kernel in a [`VariantEntryPoints`].
-pub const VARIANT_COUNT: usize = 4;
+pub const VARIANT_COUNT: usize = 10;
 
 /// A variant of a kernel and a supported instruction set, combined in advance so that selecting
 /// their build takes one load.
@@ -119,9 +127,14 @@ pub struct VariantEntryPoints<Context, Memory, Arguments, Output>(
 
 impl<Context, Memory, Arguments, Output> VariantEntryPoints<Context, Memory, Arguments, Output> {
     pub const fn new(
-        [a, b, c, d]: [EntryPoints<Context, Memory, Arguments, Output>; VARIANT_COUNT],
+        variants: [EntryPoints<Context, Memory, Arguments, Output>; VARIANT_COUNT],
     ) -> Self {
-        Self([a.0, b.0, c.0, d.0])
+        let (mut builds, mut index) = ([variants[0].0; VARIANT_COUNT], 1);
+        while index < VARIANT_COUNT {
+            builds[index] = variants[index].0;
+            index += 1;
+        }
+        Self(builds)
     }
 
     #[inline(always)]

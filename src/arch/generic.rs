@@ -1,6 +1,6 @@
 //! The generic algorithms behind the [`Simd`](super::Simd) primitives, in auto-vectorizable form.
 
-use crate::bucket::{MatchMask, Matchable, SwarMasks};
+use crate::bucket::{MatchMask, Matchable, SlotOperations, SwarMasks};
 use crate::geometry::StampWindow;
 use crate::key::{Entry, EntrySpace};
 
@@ -54,15 +54,15 @@ pub fn match_block(
 fn match_block_with(
     bucket_parts: &[[Column<u64>; 2]],
     tags: &[Column<u32>; 2],
-    match_bucket: impl Fn(Matchable<u64>, u32) -> MatchMask<u64>,
+    match_bucket: impl Fn(Matchable<u64>, u64) -> MatchMask<u64>,
 ) -> Column<bool> {
     // Two loops, so that each is vectorized for one element width.
     let mut masks = [MatchMask::default(); KEYS_PER_BLOCK];
     for (key, mask) in masks.iter_mut().enumerate() {
         for [first, second] in bucket_parts {
             *mask = *mask
-                | match_bucket(Matchable(first[key]), tags[0][key])
-                | match_bucket(Matchable(second[key]), tags[1][key]);
+                | match_bucket(Matchable(first[key]), tags[0][key].into())
+                | match_bucket(Matchable(second[key]), tags[1][key].into());
         }
     }
     let mut results = [false; KEYS_PER_BLOCK];

@@ -1,18 +1,22 @@
 //! The constants of one table's buckets.
 
+use super::double_word_tables::DoubleWordTables;
 use super::swar::SwarMasks;
-use super::wide_tables::WideTables;
 use super::word::Word;
 use super::word_tables::{self, WordTables};
-use crate::geometry::FilterParameters;
+use crate::geometry::{FilterParameters, has_wide_slots};
 
-/// Identifies the fastest [`Codec`](super::Codec) for a layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Identifies the fastest [`Codec`](super::Codec) for a layout. Each one also handles the layouts of
+/// the earlier ones that can be in the same table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CodecKind {
-    PlainNarrow,
-    PlainWide,
+    PlainWord,
+    PlainDoubleWord,
     SemiSortedWord,
     SemiSorted,
+    /// At most four slots.
+    Wide4,
+    Wide8,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -21,9 +25,11 @@ pub struct BucketLayout {
     /// The low `bucket_bits` bits.
     encoded_mask: u128,
     pub(super) word_tables: &'static WordTables,
-    pub(super) wide_tables: Option<&'static WideTables>,
+    pub(super) double_word_tables: Option<&'static DoubleWordTables>,
     /// The width of an encoded bucket. It is always even.
     pub bucket_bits: u32,
+    /// The share of each slot in that width.
+    pub(super) part_bits: u32,
     pub codec: CodecKind,
 }
 
@@ -32,12 +38,12 @@ const ENCODINGS: [(u32, bool); 4] = [(2, false), (4, false), (8, false), (4, tru
 const MIN_SLOT_BITS: u32 = 4;
 
 /// Every layout, by encoding and slot width. Tables share them, which keeps a small filter small.
-static LAYOUTS: [[BucketLayout; 33]; ENCODINGS.len()] = {
-    let mut layouts = [[BucketLayout::new(MIN_SLOT_BITS, 2, false); 33]; ENCODINGS.len()];
+static LAYOUTS: [[BucketLayout; 65]; ENCODINGS.len()] = {
+    let mut layouts = [[BucketLayout::new(MIN_SLOT_BITS, 2, false); 65]; ENCODINGS.len()];
     let mut index = 0;
     while index < ENCODINGS.len() {
         let ((bucket_size, semi_sorted), mut slot_bits) = (ENCODINGS[index], MIN_SLOT_BITS);
-        while slot_bits <= 32 && slot_bits * bucket_size <= 128 {
+        while slot_bits <= 64 {
             layouts[index][slot_bits as usize] =
                 BucketLayout::new(slot_bits, bucket_size, semi_sorted);
             slot_bits += 1;
@@ -57,23 +63,28 @@ impl BucketLayout {
     }
 
     const fn new(slot_bits: u32, bucket_size: u32, semi_sorted: bool) -> Self {
-        let bucket_bits = (slot_bits - semi_sorted as u32) * bucket_size;
+        let is_wide = has_wide_slots(slot_bits, bucket_size);
+        let part_bits = slot_bits - (semi_sorted && !is_wide) as u32;
+        let bucket_bits = part_bits * bucket_size;
         // A bucket is loaded from the byte in which it starts.
         let max_bit_offset = 8 - (1 << (bucket_bits | 8).trailing_zeros());
         let fits_word_tables = slot_bits >= *word_tables::SLOT_BITS.start()
             && slot_bits <= *word_tables::SLOT_BITS.end();
         let codec = match semi_sorted {
+            _ if is_wide && bucket_size == 8 => CodecKind::Wide8,
+            _ if is_wide => CodecKind::Wide4,
             true if fits_word_tables => CodecKind::SemiSortedWord,
             true => CodecKind::SemiSorted,
-            false if max_bit_offset + bucket_bits <= 64 => CodecKind::PlainNarrow,
-            false => CodecKind::PlainWide,
+            false if max_bit_offset + bucket_bits <= 64 => CodecKind::PlainWord,
+            false => CodecKind::PlainDoubleWord,
         };
         Self {
             swar: SwarMasks::new(slot_bits, bucket_size),
-            encoded_mask: u128::MAX >> (128 - bucket_bits),
+            encoded_mask: !u128::MAX.unbounded_shl(bucket_bits),
             word_tables: WordTables::get_nearest(slot_bits),
-            wide_tables: WideTables::get(slot_bits),
+            double_word_tables: DoubleWordTables::get(slot_bits),
             bucket_bits,
+            part_bits,
             codec,
         }
     }
@@ -83,25 +94,4 @@ impl BucketLayout {
     pub fn mask_bucket<W: Word>(&self, word: W) -> W {
         word & W::truncate(self.encoded_mask)
     }
-
-    /// Returns the offset of a bucket in memory that is addressed in words of `2^word_bits_log2` bits.
-    #[inline(always)]
-    pub fn get_offset(&self, bucket_index: u32, word_bits_log2: u32) -> BitOffset {
-        let bit = u64::from(bucket_index) * u64::from(self.bucket_bits);
-        BitOffset {
-            bucket_index,
-            word_index: (bit >> word_bits_log2) as usize,
-            bit_offset: (bit % (1 << word_bits_log2)) as u32,
-        }
-    }
-}
-
-/// The position of a bucket in its table.
-#[derive(Clone, Copy)]
-pub struct BitOffset {
-    pub bucket_index: u32,
-    /// The addressable word, which can be a byte, in which the bucket starts.
-    pub word_index: usize,
-    /// The number of bits of that word that precede the bucket.
-    pub bit_offset: u32,
 }

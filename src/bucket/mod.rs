@@ -1,23 +1,26 @@
-//! Buckets: their encodings, and SWAR operations on their tags.
+//! Buckets: their encodings, and the operations on their slots.
 
 mod codec;
+mod double_word_tables;
 mod layout;
 mod plain;
 mod prefix_code;
 mod semi_sorted;
 mod semi_sorted_word;
-mod stamps;
+mod slots;
 mod swar;
 #[cfg(test)]
 mod tests;
-mod wide_tables;
+mod wide;
 mod word;
 mod word_tables;
 
-pub use codec::{Codec, Encoded, XorMask};
-pub use layout::{BitOffset, BucketLayout};
+pub use codec::{Bits, Codec, Encoded, Packed, Tag, XorMask};
+pub use layout::{BucketLayout, CodecKind};
 pub use plain::Plain;
 pub use semi_sorted::SemiSorted;
 pub use semi_sorted_word::SemiSortedWord;
-pub use swar::{Decoded, MatchMask, Matchable, SwarMasks};
+pub use slots::{Decoded, MatchMask, Matchable, SlotOperations};
+pub use swar::SwarMasks;
+pub use wide::Wide;
 pub use word::Word;

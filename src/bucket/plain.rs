@@ -2,15 +2,17 @@
 
 use std::marker::PhantomData;
 
-use super::codec::{Codec, Encoded};
+use super::codec::{Encoded, PackedCodec};
 use super::layout::BucketLayout;
-use super::swar::{Decoded, Matchable};
+use super::slots::Decoded;
 use super::word::Word;
 
 pub struct Plain<W>(PhantomData<W>);
 
-impl<W: Word> Codec for Plain<W> {
+impl<W: Word> PackedCodec for Plain<W> {
     type Word = W;
+
+    const IS_SEMI_SORTED: bool = false;
 
     #[inline(always)]
     fn decode(layout: &BucketLayout, bucket: Encoded<W>) -> Decoded<W> {
@@ -20,15 +22,5 @@ impl<W: Word> Codec for Plain<W> {
     #[inline(always)]
     fn encode(_: &BucketLayout, bucket: Decoded<W>) -> Encoded<W> {
         Encoded(bucket.0)
-    }
-
-    #[inline(always)]
-    fn insert_tag(layout: &BucketLayout, bucket: Decoded<W>, tag: u32) -> Decoded<W> {
-        layout.swar.push_tag(bucket, tag)
-    }
-
-    #[inline(always)]
-    fn decode_for_match(_: &BucketLayout, bucket: Encoded<W>) -> Matchable<W> {
-        Matchable(bucket.0)
     }
 }

@@ -9,10 +9,11 @@
 
 use bitvec::prelude::*;
 
-use super::codec::{Codec, Encoded};
-use super::layout::BucketLayout;
+use super::codec::{Encoded, PackedCodec};
+use super::layout::{BucketLayout, CodecKind};
 use super::prefix_code;
-use super::swar::Decoded;
+use super::semi_sorted_word::SemiSortedWord;
+use super::slots::Decoded;
 use super::word::Word;
 
 pub struct SemiSorted;
@@ -33,14 +34,14 @@ macro_rules! with_constant_width {
     };
 }
 
-impl Codec for SemiSorted {
+impl PackedCodec for SemiSorted {
     type Word = u128;
 
     const IS_SEMI_SORTED: bool = true;
 
     #[inline(always)]
     fn decode(layout: &BucketLayout, Encoded(word): Encoded<u128>) -> Decoded<u128> {
-        Decoded(match layout.wide_tables {
+        Decoded(match layout.double_word_tables {
             Some(tables) => {
                 layout.mask_bucket(word) ^ tables.get_difference(tables.gather_digits(word))
             }
@@ -50,7 +51,7 @@ impl Codec for SemiSorted {
 
     #[inline(always)]
     fn encode(layout: &BucketLayout, Decoded(word): Decoded<u128>) -> Encoded<u128> {
-        Encoded(match layout.wide_tables {
+        Encoded(match layout.double_word_tables {
             Some(tables) => {
                 let code = prefix_code::encode_prefixes(
                     tables.gather_digits(word),
@@ -88,22 +89,24 @@ impl Codec for SemiSorted {
             }
         }
     }
-
-    #[inline(always)]
-    fn insert_tag(layout: &BucketLayout, bucket: Decoded<u128>, tag: u32) -> Decoded<u128> {
-        layout.swar.insert_sorted(bucket, tag)
-    }
 }
 
+/// A table with buckets of 17 and of 16 bits per slot reaches this for the narrower ones.
 #[cold]
 #[inline(never)]
 fn decode_any_width(layout: &BucketLayout, word: u128) -> u128 {
+    if layout.codec == CodecKind::SemiSortedWord {
+        return SemiSortedWord::decode(layout, Encoded(word as u64)).0.into();
+    }
     with_constant_width!(layout, decode(layout.mask_bucket(word)))
 }
 
 #[cold]
 #[inline(never)]
 fn encode_any_width(layout: &BucketLayout, word: u128) -> u128 {
+    if layout.codec == CodecKind::SemiSortedWord {
+        return SemiSortedWord::encode(layout, Decoded(word as u64)).0.into();
+    }
     with_constant_width!(layout, encode(word))
 }
 

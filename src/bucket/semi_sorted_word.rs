@@ -1,15 +1,15 @@
 //! Semi-sorted buckets of the common widths, in word arithmetic. The encoding is that of
 //! [`SemiSorted`](super::SemiSorted).
 
-use super::codec::{Codec, Encoded};
+use super::codec::{Encoded, PackedCodec};
 use super::layout::BucketLayout;
 use super::prefix_code;
-use super::swar::Decoded;
+use super::slots::Decoded;
 use super::word::Word;
 
 pub struct SemiSortedWord;
 
-impl Codec for SemiSortedWord {
+impl PackedCodec for SemiSortedWord {
     type Word = u64;
 
     const IS_SEMI_SORTED: bool = true;
@@ -32,10 +32,5 @@ impl Codec for SemiSortedWord {
     fn decode_columns(layout: &BucketLayout, words: &mut [u64], _: &mut [u64]) {
         let layout = *layout;
         words.iter_mut().for_each(|word| *word = Self::decode(&layout, Encoded(*word)).0);
-    }
-
-    #[inline(always)]
-    fn insert_tag(layout: &BucketLayout, bucket: Decoded<u64>, tag: u32) -> Decoded<u64> {
-        layout.swar.insert_sorted(bucket, tag)
     }
 }

@@ -1,79 +1,18 @@
 //! SWAR (SIMD within a register) arithmetic on all the slots of a bucket at once.
+//!
+//! A bucket is an integer with one lane per slot. A match sets the top bit of its lane.
 
-use std::ops::{BitAnd, BitOr};
-
+use super::slots::{Decoded, MatchMask, Matchable, SlotOperations};
 use super::word::Word;
+use crate::geometry::{STAMP_BITS, STAMP_COUNT, StampWindow, has_wide_slots};
 
-/// A bucket with one lane per slot. Its tags occupy the low lanes, and all higher bits are zero.
-/// Of two buckets, the smaller one is therefore never the fuller one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Decoded<W>(pub(super) W);
-
-impl<W: Word> Decoded<W> {
-    pub const EMPTY: Self = Self(W::ZERO);
-
-    /// Returns the low and the high 64 bits.
-    #[inline(always)]
-    pub fn to_words(self) -> [u64; 2] {
-        let bits: u128 = self.0.into();
-        [bits as u64, (bits >> 64) as u64]
-    }
-
-    /// The inverse of [`Self::to_words`].
-    #[inline(always)]
-    pub fn from_words([low, high]: [u64; 2]) -> Self {
-        Self(W::truncate(u128::from(high) << 64 | u128::from(low)))
-    }
-}
-
-/// A [`Decoded`] bucket that can have arbitrary bits above its last lane.
-#[derive(Clone, Copy)]
-pub struct Matchable<W>(pub W);
-
-impl<W> From<Decoded<W>> for Matchable<W> {
-    #[inline(always)]
-    fn from(bucket: Decoded<W>) -> Self {
-        Self(bucket.0)
-    }
-}
-
-/// The result of matching a tag. Its lowest set bit is the top bit of the first matching lane.
-/// Higher lanes can have false matches.
-#[derive(Clone, Copy, Default)]
-pub struct MatchMask<W>(pub(super) W);
-
-impl<W: Word> MatchMask<W> {
-    #[inline(always)]
-    pub fn has_match(self) -> bool {
-        self.0 != W::ZERO
-    }
-}
-
-impl<W: Word> BitOr for MatchMask<W> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl<W: Word> BitAnd for MatchMask<W> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-/// The masks for one slot width and bucket size.
+/// The masks for one slot width and bucket size. They are unused if the slots are wide.
 #[derive(Clone, Copy, Debug)]
 pub struct SwarMasks {
     /// The least significant bit of each lane.
-    pub(super) lsb_mask: u128,
+    lsb_mask: u128,
     /// The most significant bit of each lane.
-    pub(super) msb_mask: u128,
+    msb_mask: u128,
     last_slot_lsb: u128,
     /// Every bit of every lane.
     bucket_mask: u128,
@@ -83,16 +22,17 @@ pub struct SwarMasks {
 
 impl SwarMasks {
     pub const fn new(slot_bits: u32, slot_count: u32) -> Self {
+        let lane_bits = if has_wide_slots(slot_bits, slot_count) { 1 } else { slot_bits };
         let (mut lsb_mask, mut lane) = (0u128, 0);
         while lane < slot_count {
-            lsb_mask |= 1 << (lane * slot_bits);
+            lsb_mask |= 1 << (lane * lane_bits);
             lane += 1;
         }
         Self {
             lsb_mask,
-            msb_mask: lsb_mask << (slot_bits - 1),
-            last_slot_lsb: 1 << ((slot_count - 1) * slot_bits),
-            bucket_mask: u128::MAX >> (128 - slot_bits * slot_count),
+            msb_mask: lsb_mask << (lane_bits - 1),
+            last_slot_lsb: 1 << ((slot_count - 1) * lane_bits),
+            bucket_mask: u128::MAX >> (128 - lane_bits * slot_count),
             slot_bits,
             slot_count,
         }
@@ -109,47 +49,19 @@ impl SwarMasks {
     }
 
     #[inline(always)]
-    pub fn clear_excess_bits<W: Word>(&self, bucket: Matchable<W>) -> Decoded<W> {
-        Decoded(bucket.0 & W::truncate(self.bucket_mask))
-    }
-
-    #[inline(always)]
-    pub(super) fn broadcast_tag<W: Word>(&self, tag: u32) -> W {
+    fn broadcast_tag<W: Word>(&self, tag: u64) -> W {
         W::truncate(self.lsb_mask).wrapping_mul(tag.into())
     }
 
-    /// Applies the "has zero byte" bit trick to the XOR of the bucket and the broadcast tag.
+    /// Returns the stamp of a slot's value.
     #[inline(always)]
-    pub fn match_tag<W: Word>(&self, bucket: impl Into<Matchable<W>>, tag: u32) -> MatchMask<W> {
-        let difference = bucket.into().0 ^ self.broadcast_tag(tag);
-        let borrows = difference.wrapping_sub(W::truncate(self.lsb_mask)) & !difference;
-        MatchMask(borrows & W::truncate(self.msb_mask))
-    }
-
-    /// Matches each of two buckets with its own tag.
-    #[inline(always)]
-    pub fn match_pair<W: Word>(
-        &self,
-        [first, second]: [impl Into<Matchable<W>>; 2],
-        tags: [u32; 2],
-    ) -> MatchMask<W> {
-        self.match_tag(first, tags[0]) | self.match_tag(second, tags[1])
-    }
-
-    #[inline(always)]
-    pub fn has_empty_slot<W: Word>(&self, bucket: Decoded<W>) -> bool {
-        bucket.0 < W::truncate(self.last_slot_lsb)
-    }
-
-    /// Inserts `tag` as the first lane of a bucket that has an empty slot.
-    #[inline(always)]
-    pub fn push_tag<W: Word>(&self, bucket: Decoded<W>, tag: u32) -> Decoded<W> {
-        Decoded(bucket.0.shift_left(self.slot_bits) | tag.into())
+    pub fn get_stamp(&self, tag: u64) -> u32 {
+        (tag >> (self.slot_bits - STAMP_BITS)) as u32
     }
 
     /// Inserts `tag` into a bucket that has an empty slot, and keeps its tags in descending order.
     #[inline(always)]
-    pub fn insert_sorted<W: Word>(&self, Decoded(bucket): Decoded<W>, tag: u32) -> Decoded<W> {
+    pub fn insert_sorted<W: Word>(&self, Decoded(bucket): Decoded<W>, tag: u64) -> Decoded<W> {
         let tags = self.broadcast_tag(tag);
         // The first lane that is less than `tag` is the first to borrow from the lane above it.
         let borrows = (bucket ^ tags ^ bucket.wrapping_sub(tags)) & W::truncate(self.lsb_mask);
@@ -159,10 +71,74 @@ impl SwarMasks {
         let upper_lanes = (bucket & !lower_mask).shift_left(self.slot_bits);
         Decoded((bucket & lower_mask) | new_lane_lsb.wrapping_mul(tag.into()) | upper_lanes)
     }
+}
 
-    /// Removes the first lane that matched, and shifts the higher lanes down.
+impl<W: Word> SlotOperations<W> for SwarMasks {
+    type Mask = W;
+
+    /// Applies the "has zero byte" bit trick to the XOR of the bucket and the broadcast tag.
     #[inline(always)]
-    pub fn remove_match<W: Word>(
+    fn match_tag(&self, bucket: impl Into<Matchable<W>>, tag: u64) -> MatchMask<W> {
+        let difference = bucket.into().0 ^ self.broadcast_tag(tag);
+        let borrows = difference.wrapping_sub(W::truncate(self.lsb_mask)) & !difference;
+        MatchMask(borrows & W::truncate(self.msb_mask))
+    }
+
+    #[inline(always)]
+    fn match_ignoring_stamp(&self, bucket: impl Into<Matchable<W>>, tag: u64) -> MatchMask<W> {
+        let msb_mask = W::truncate(self.msb_mask);
+        let tag_mask =
+            msb_mask.shift_right(STAMP_BITS - 1).wrapping_sub(W::truncate(self.lsb_mask));
+        let difference = (bucket.into().0 ^ self.broadcast_tag(tag)) & tag_mask;
+        // Subtracting a nonzero difference borrows the top bit of its lane.
+        MatchMask(msb_mask.wrapping_sub(difference) & msb_mask)
+    }
+
+    #[inline(always)]
+    fn match_live(&self, bucket: impl Into<Matchable<W>>, window: StampWindow) -> MatchMask<W> {
+        // The stamps move down one bit, so that a sum can carry into the top bit of its lane.
+        let broadcast = |value: u32| {
+            self.broadcast_tag::<W>(u64::from(value) << (self.slot_bits - STAMP_BITS - 1))
+        };
+        let stamp_mask = broadcast(STAMP_COUNT - 1);
+        let stamps = bucket.into().0.shift_right(1) & stamp_mask;
+        let tick_counts =
+            stamps.wrapping_add(broadcast(STAMP_COUNT - window.first_stamp)) & stamp_mask;
+        MatchMask(
+            tick_counts.wrapping_add(broadcast(STAMP_COUNT - window.expired_count))
+                & W::truncate(self.msb_mask),
+        )
+    }
+
+    #[inline(always)]
+    fn match_expired(&self, bucket: Decoded<W>, window: StampWindow) -> MatchMask<W> {
+        let live_or_empty = self.match_live(bucket, window) | self.match_ignoring_stamp(bucket, 0);
+        MatchMask(!live_or_empty.0 & W::truncate(self.msb_mask))
+    }
+
+    #[inline(always)]
+    fn get_matched_stamp(&self, Matchable(bucket): Matchable<W>, matches: MatchMask<W>) -> u32 {
+        let bits: u128 = bucket.into();
+        (bits >> (matches.0.trailing_zeros() + 1 - STAMP_BITS)) as u32 % STAMP_COUNT
+    }
+
+    #[inline(always)]
+    fn clear_excess_bits(&self, bucket: Matchable<W>) -> Decoded<W> {
+        Decoded(bucket.0 & W::truncate(self.bucket_mask))
+    }
+
+    #[inline(always)]
+    fn has_empty_slot(&self, bucket: Decoded<W>) -> bool {
+        bucket.0 < W::truncate(self.last_slot_lsb)
+    }
+
+    #[inline(always)]
+    fn push_tag(&self, bucket: Decoded<W>, tag: u64) -> Decoded<W> {
+        Decoded(bucket.0.shift_left(self.slot_bits) | tag.into())
+    }
+
+    #[inline(always)]
+    fn remove_match(
         &self,
         Decoded(bucket): Decoded<W>,
         MatchMask(matches): MatchMask<W>,
@@ -171,30 +147,30 @@ impl SwarMasks {
         Decoded((bucket & lower_mask) | (bucket.shift_right(self.slot_bits) & !lower_mask))
     }
 
-    /// Like [`Self::iterate_tags`], where the slot count is known at compile time.
     #[inline(always)]
-    pub fn get_tags<W: Word, const SLOT_COUNT: usize>(
-        &self,
-        bucket: Decoded<W>,
-    ) -> [u32; SLOT_COUNT] {
-        let mut tags = Self { slot_count: SLOT_COUNT as u32, ..*self }.iterate_tags(bucket);
-        std::array::from_fn(
-            #[inline(always)]
-            |_| tags.next().unwrap_or(0),
-        )
+    fn get_tag(&self, Decoded(bucket): Decoded<W>, slot_index: u32) -> u64 {
+        let (bits, shift): (u128, _) = (bucket.into(), slot_index * self.slot_bits);
+        let lanes = if W::BYTES == 8 { bits as u64 >> shift } else { (bits >> shift) as u64 };
+        (lanes as u32 & u32::MAX >> (32 - self.slot_bits)).into()
     }
 
-    /// Yields the tag in each slot, which is zero for an empty one.
     #[inline(always)]
-    pub fn iterate_tags<W: Word>(
+    fn take_last_tag(&self, bucket: Decoded<W>) -> (Decoded<W>, u64) {
+        let other_lanes = W::truncate(self.last_slot_lsb).wrapping_sub(W::ONE);
+        (Decoded(bucket.0 & other_lanes), self.get_tag(bucket, self.slot_count - 1))
+    }
+
+    #[inline(always)]
+    fn iterate_tags(
         &self,
         Decoded(mut bucket): Decoded<W>,
-    ) -> impl Iterator<Item = u32> + use<W> {
+        slot_count: u32,
+    ) -> impl Iterator<Item = u64> {
         let slot_bits = self.slot_bits;
-        (0..self.slot_count).map(move |_| {
+        (0..slot_count).map(move |_| {
             let tag = bucket.into() as u32 & u32::MAX >> (32 - slot_bits);
             bucket = bucket.shift_right(slot_bits);
-            tag
+            tag.into()
         })
     }
 }

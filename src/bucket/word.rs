@@ -3,13 +3,13 @@
 use std::fmt::Debug;
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
-/// `u64` for narrow buckets, `u128` for wide ones.
+/// `u64` or `u128`.
 pub trait Word:
     Copy
     + Default
     + Ord
     + Debug
-    + From<u32>
+    + From<u64>
     + Into<u128>
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
@@ -29,8 +29,6 @@ pub trait Word:
     /// `bits` must be less than 64, so that `u128` needs no branch for longer shifts.
     fn shift_left(self, bits: u32) -> Self;
     fn shift_right(self, bits: u32) -> Self;
-    /// Returns the eight bits from position `bit`.
-    fn get_byte_at(self, bit: u32) -> u32;
     fn read_le(bytes: &[u8]) -> Self;
     fn write_le(self, bytes: &mut [u8]);
 }
@@ -73,10 +71,6 @@ macro_rules! implement_word {
             #[inline(always)]
             fn shift_right(self, bits: u32) -> Self {
                 self >> (bits & 63)
-            }
-            #[inline(always)]
-            fn get_byte_at(self, bit: u32) -> u32 {
-                self.wrapping_shr(bit) as u32 & 0xff
             }
             #[inline(always)]
             fn read_le(bytes: &[u8]) -> Self {

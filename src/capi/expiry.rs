@@ -9,6 +9,8 @@ use super::handle::{
 };
 use super::keys::validate_key;
 use super::types::cuckoo_status::{self, CUCKOO_ALREADY_PRESENT};
+use crate::Key;
+use crate::filter::InsertOptions;
 
 /// Like cuckoo_add, but the key of `len` bytes at `key` expires after `ttl_ms`, which is from 1 to
 /// the ttl_ms of `f`. It never makes a present key expire sooner.
@@ -47,6 +49,30 @@ pub unsafe extern "C" fn cuckoo_add_if_absent_with_ttl(
     })
 }
 
+/// Calls cuckoo_add_with_ttl on `f` with the eight little-endian bytes of `key` and with
+/// `ttl_ms`, and returns its status.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuckoo_add_with_ttl_u64(
+    f: *mut cuckoo_filter,
+    key: u64,
+    ttl_ms: u64,
+) -> cuckoo_status {
+    // SAFETY: the caller's handle.
+    unsafe { add_with_ttl(f, Ok(key), ttl_ms, InsertOptions::ALWAYS) }
+}
+
+/// Calls cuckoo_add_if_absent_with_ttl on `f` with the eight little-endian bytes of `key` and with
+/// `ttl_ms`, and returns its status.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuckoo_add_if_absent_with_ttl_u64(
+    f: *mut cuckoo_filter,
+    key: u64,
+    ttl_ms: u64,
+) -> cuckoo_status {
+    // SAFETY: the caller's handle.
+    unsafe { add_with_ttl(f, Ok(key), ttl_ms, InsertOptions::IF_ABSENT) }
+}
+
 /// Advances the time of `f` to `unix_ms`. An earlier time than the current one has no effect. It also
 /// works on a mapped or viewed filter.
 ///
@@ -70,4 +96,18 @@ pub unsafe extern "C" fn cuckoo_set_time(f: *mut cuckoo_filter, unix_ms: u64) ->
 pub unsafe extern "C" fn cuckoo_sweep_expired(f: *mut cuckoo_filter) -> cuckoo_status {
     // SAFETY: the caller's handle.
     catch_status(|| unsafe { Ok(with_filter_mut!(get_handle_mut(f)?, |f| f.sweep_expired())?) })
+}
+
+unsafe fn add_with_ttl(
+    f: *mut cuckoo_filter,
+    key: Result<impl Key, cuckoo_status>,
+    ttl_ms: u64,
+    options: InsertOptions,
+) -> cuckoo_status {
+    catch_status(|| {
+        // SAFETY: the caller's handle.
+        let (key, f, ttl) = (key?, unsafe { get_handle_mut(f) }?, Duration::from_millis(ttl_ms));
+        with_filter_mut!(f, |f| f.insert_key_with_ttl(key, ttl, options))?
+            .ok_or(CUCKOO_ALREADY_PRESENT)
+    })
 }

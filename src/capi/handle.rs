@@ -48,7 +48,7 @@ macro_rules! with_filter_mut {
 pub(super) use {with_filter, with_filter_mut};
 
 /// The flags of every call that clones or opens a filter.
-pub const OPEN_FLAGS: u64 =
+pub(super) const OPEN_FLAGS: u64 =
     CUCKOO_THREAD_SAFE | CUCKOO_MANUAL_CLOCK | CUCKOO_SYSTEM_CLOCK | CUCKOO_ALLOW_UNSAFE_REMOVAL;
 
 impl Handle {

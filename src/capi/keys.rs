@@ -94,6 +94,16 @@ pub unsafe extern "C" fn cuckoo_add_u64(f: *mut cuckoo_filter, key: u64) -> cuck
     unsafe { add::<false>(f, Ok(key)) }
 }
 
+/// Calls cuckoo_add_if_absent on `f` with the eight little-endian bytes of `key`, and returns its status.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuckoo_add_if_absent_u64(
+    f: *mut cuckoo_filter,
+    key: u64,
+) -> cuckoo_status {
+    // SAFETY: the caller's handle.
+    unsafe { add::<true>(f, Ok(key)) }
+}
+
 /// Calls cuckoo_contains on `f` with the eight little-endian bytes of `key`, and returns its result.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuckoo_contains_u64(f: *const cuckoo_filter, key: u64) -> bool {

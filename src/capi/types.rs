@@ -35,6 +35,10 @@ pub const CUCKOO_IS_REMOVAL_UNSAFE: u64 = 512;
 /// This flag for cloning or opening selects the system clock instead of a saved manual clock.
 pub const CUCKOO_SYSTEM_CLOCK: u64 = 2048;
 
+/// As the max_capacity of cuckoo_options, this value stands for as many keys as the hash allows at the
+/// rate, which is about 15 billion by default. The capacity may then be 0.
+pub const CUCKOO_UNLIMITED: u64 = u64::MAX;
+
 /// In this key format, no key has been added, or the filter was saved in format version 1 or 2.
 pub const CUCKOO_KEY_FORMAT_UNKNOWN: u64 = 0;
 /// In this key format, keys are strings or other bytes.
@@ -131,9 +135,11 @@ pub struct cuckoo_batch {
 pub struct cuckoo_options {
     /// Set it to sizeof(cuckoo_options).
     pub struct_size: usize,
-    /// The number of distinct keys that the filter must accept without growing. It is at least 1.
+    /// The number of distinct keys that the filter must accept without growing. It is at least 1,
+    /// unless max_capacity is CUCKOO_UNLIMITED.
     pub capacity: u64,
-    /// The number of distinct keys up to which the filter grows. By default the filter never grows.
+    /// The number of distinct keys up to which the filter grows, or CUCKOO_UNLIMITED. By default the
+    /// filter never grows.
     pub max_capacity: u64,
     /// A bound on the fraction of absent keys that get "maybe", which holds up to max_capacity.
     /// The default is 0.001.
@@ -144,8 +150,8 @@ pub struct cuckoo_options {
     /// The seed of the hash. Filters that will be merged need the same one. The default is random,
     /// but this hash is not cryptographic: see CUCKOO_KEYED_HASH.
     pub seed: u64,
-    /// The fingerprint width, instead of a rate: 4 to 32, or at most 16 with 8 slots. Under 8 bits,
-    /// or with 2 slots, the filter may be full before it reaches its capacity.
+    /// The fingerprint width, instead of a rate: 4 to 32. Under 8 bits, or with 2 slots,
+    /// the filter may be full before it reaches its capacity.
     pub fingerprint_bits: u32,
     /// The number of slots in a bucket: 2, 4 or 8. The default is 4.
     pub bucket_size: u32,
@@ -175,7 +181,7 @@ pub struct cuckoo_stats {
     pub len: u64,
     /// The requested capacity.
     pub capacity: u64,
-    /// The requested maximum capacity, or else the capacity.
+    /// The requested maximum capacity, the number that CUCKOO_UNLIMITED stands for, or else the capacity.
     pub max_capacity: u64,
     /// The number of slots in the table at its current size.
     pub slots: u64,

@@ -9,9 +9,9 @@ use crate::access::{Storage, WriteAccess};
 use crate::error::{Error, InsertError, Refusal};
 use crate::key::{Key, Keys, PackedKeys};
 
-/// Defines the adds of one key, for a type that has `insert_key` and `insert_key_with_ttl`.
-macro_rules! define_single_adds {
-    ($self:ident: $receiver:ty) => {
+/// Defines every method. `$access` is the [`WriteAccess`] to the storage of `$self`.
+macro_rules! define_write_methods {
+    ($self:ident: $receiver:ty, $access:expr) => {
         /// Stores one copy of a key, or extends its life if the filter has a TTL. An error changes nothing.
         #[inline]
         pub fn add($self: $receiver, key: impl Key) -> Result<(), Refusal> {
@@ -41,14 +41,6 @@ macro_rules! define_single_adds {
         ) -> Result<bool, Error> {
             $self.insert_key_with_ttl(key, ttl, InsertOptions::IF_ABSENT)
         }
-    };
-}
-pub(super) use define_single_adds;
-
-/// Defines every method. `$access` is the [`WriteAccess`] to the storage of `$self`.
-macro_rules! define_write_methods {
-    ($self:ident: $receiver:ty, $access:expr) => {
-        define_single_adds!($self: $receiver);
 
         /// Like [`Self::add`], for replaying a log of adds that another filter accepted.
         ///
@@ -61,6 +53,20 @@ macro_rules! define_write_methods {
                 result => result,
             };
             Ok(result.map(drop)?)
+        }
+
+        /// Like [`Self::add_accepted`], for [`Self::add_with_ttl`].
+        pub fn add_accepted_with_ttl(
+            $self: $receiver,
+            key: impl Key,
+            ttl: Duration,
+        ) -> Result<(), Error> {
+            match $self.add_with_ttl(&key, ttl) {
+                Err(Error::Refused(Refusal::Full)) => {
+                    $self.insert_key_with_ttl(&key, ttl, InsertOptions::TRANSFER).map(drop)
+                }
+                result => result,
+            }
         }
 
         /// Deletes one copy of a key, and returns whether there was one.
@@ -110,7 +116,11 @@ macro_rules! define_write_methods {
         /// # Panics
         /// If `removed` and `keys` differ in length, or if [`Self::try_remove_many`] would fail.
         #[track_caller]
-        pub fn remove_many<K: Key>($self: $receiver, keys: &[K], removed: Option<&mut [bool]>) -> usize {
+        pub fn remove_many<K: Key>(
+            $self: $receiver,
+            keys: &[K],
+            removed: Option<&mut [bool]>,
+        ) -> usize {
             $self.try_remove_many(keys, removed).unwrap_or_else(|error| panic!("{error}"))
         }
 
@@ -226,7 +236,7 @@ macro_rules! define_write_methods {
             )
         }
 
-        pub(super) fn insert_key_with_ttl<K: Key>(
+        pub(crate) fn insert_key_with_ttl<K: Key>(
             $self: $receiver,
             key: K,
             ttl: Duration,

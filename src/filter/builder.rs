@@ -14,7 +14,7 @@ use crate::error::{Error, Refusal};
 use crate::geometry::FilterParameters;
 use crate::key::{Entry, Key, KeyBatch, Keys, PackedKeys, SharedKeys};
 use crate::options::Options;
-use crate::table::{MAX_CHUNK_LEN, Table};
+use crate::table::{MAX_CHUNK_LEN, Table, TableGeometry};
 use crate::usage::Usage;
 
 /// Collects keys, and then creates a filter with one copy of each distinct key, so that each can be
@@ -126,22 +126,26 @@ impl Builder {
         };
         let parameters = context.parameters;
         (key_count <= parameters.get_max_live_capacity()).ok_or(Refusal::Full)?;
-        let fold = parameters.get_fold_for(key_count);
-        let create_empty = || Owned::create_sparse(&parameters, fold);
+        let size = parameters.get_size_for(key_count);
+        let create_empty = || Owned::create_sparse(&parameters, size);
         let to_entry = |&hash| parameters.get_entry_space().split_hash(hash);
         match &hashes {
             DistinctHashes::Unpartitioned(hashes) => {
                 insert_entries(context, create_empty()?, hashes.iter().map(to_entry))
             }
-            // An expiring table stores colliding keys once, so each insert must read both buckets.
-            DistinctHashes::Partitioned(segments) if parameters.is_expiring() => {
+            // An expiring or a growing table gives colliding keys one slot, so each insert must
+            // read both buckets.
+            DistinctHashes::Partitioned(segments)
+                if parameters.is_expiring()
+                    || !TableGeometry::new(&parameters, size.fold).is_flat =>
+            {
                 let hashes = (0..PARTITION_COUNT).flat_map(|partition| {
                     segments.iter().flat_map(move |segment| segment.get_partition(partition))
                 });
                 insert_entries(context, create_empty()?, hashes.map(to_entry))
             }
             DistinctHashes::Partitioned(segments) => {
-                let mut table = Table::allocate(&parameters, fold)?;
+                let mut table = Table::allocate(&parameters, size)?;
                 let remainder = table.load_in_bulk(segments, thread_count)?;
                 let used_slot_count = key_count - remainder.len() as u64;
                 let metadata = Metadata { used_slot_count, ..Metadata::default() };

@@ -27,7 +27,7 @@ pub fn check_first_time(
     time_ms: u64,
     has_keys: impl FnOnce() -> bool,
 ) -> Result<(), Error> {
-    let is_unset = clock.source == Clock::Manual && clock.get_observed_time_ms() == 0;
+    let is_unset = clock.saved_source == Clock::Manual && clock.get_observed_time_ms() == 0;
     (!(is_unset && time_ms > TEN_YEARS_MS && has_keys())).ok_or(Error::UnsetClock { time_ms })
 }
 

@@ -9,6 +9,12 @@ use crate::options::Options;
 use crate::usage::Usage;
 
 impl Filter {
+    /// Creates a filter that needs no size. It starts small, and grows to about 15 billion keys at a
+    /// false-positive rate of at most 0.1%. A filter that is sized in advance takes less memory.
+    pub fn unlimited() -> Result<Self, Error> {
+        Self::with_options(&Options::unlimited())
+    }
+
     /// Creates a filter that accepts `capacity` distinct keys, and answers "maybe" for at most the
     /// fraction `false_positive_rate` of absent keys.
     pub fn new(capacity: u64, false_positive_rate: f64) -> Result<Self, Error> {
@@ -19,7 +25,7 @@ impl Filter {
     /// Creates an empty filter.
     pub fn with_options(options: &Options) -> Result<Self, Error> {
         let parameters = FilterParameters::from_options(options)?;
-        let storage = Owned::create_sparse(&parameters, parameters.max_fold)?;
+        let storage = Owned::create_sparse(&parameters, parameters.get_initial_size())?;
         Ok(Self::from_storage(parameters, &Usage::from_options(options), storage))
     }
 
@@ -63,11 +69,7 @@ impl<S: Storage> Filter<S> {
     pub fn try_clone(&self) -> Result<Filter, Error> {
         let guard = self.storage.block_writers();
         let snapshot = guard.get_snapshot();
-        let copy = Owned::copy_from(
-            &self.context.parameters,
-            &snapshot,
-            snapshot.table.geometry.get_fold(),
-        );
+        let copy = Owned::copy_from(&self.context.parameters, &snapshot);
         // This follows the copy, because another process can overwrite a mapped file at any time.
         format::verify_snapshot(&self.context.parameters, &snapshot)?;
         Ok(Filter { context: self.context.derive(&self.context.read_usage()), storage: copy? })
@@ -77,7 +79,8 @@ impl<S: Storage> Filter<S> {
     /// same clock and time.
     pub fn new_like(&self) -> Result<Filter, Error> {
         let context = self.context.derive(&self.context.read_usage().without_keys());
-        let storage = Owned::create_sparse(&context.parameters, context.parameters.max_fold)?;
+        let storage =
+            Owned::create_sparse(&context.parameters, context.parameters.get_initial_size())?;
         Ok(Filter { context, storage })
     }
 }

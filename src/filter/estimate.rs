@@ -29,8 +29,8 @@ impl Options {
     pub fn estimate(&self) -> Result<Estimate, Error> {
         let parameters = FilterParameters::from_options(self)?;
         Ok(Estimate {
-            initial_table_bytes: parameters.get_table_bytes(parameters.max_fold),
-            max_table_bytes: parameters.get_table_bytes(0),
+            initial_table_bytes: parameters.get_table_bytes(parameters.get_initial_size()),
+            max_table_bytes: parameters.get_table_bytes(parameters.get_final_size()),
             max_false_positive_rate: parameters.get_max_false_positive_rate(),
             fingerprint_bits: parameters.fingerprint_bits,
         })

@@ -7,7 +7,7 @@ use loom::thread::{self, JoinHandle};
 
 use super::{Filter, SyncFilter};
 use crate::access::{ExclusiveAccess, Owned};
-use crate::geometry::FilterParameters;
+use crate::geometry::{FilterParameters, TableSize};
 use crate::options::Clock;
 use crate::table::list_entries;
 use crate::testing::create_parameters;
@@ -25,7 +25,7 @@ fn spawn<T: Send + 'static>(
     action: impl FnOnce(&SyncFilter) -> T + Send + 'static,
 ) -> JoinHandle<T> {
     let filter = Arc::clone(filter);
-    // The default stack is too small for a doubling.
+    // The default stack is too small for a split.
     thread::Builder::new().stack_size(1 << 18).spawn(move || action(&filter)).unwrap()
 }
 
@@ -37,7 +37,7 @@ fn create_empty(parameters: FilterParameters) -> Filter {
     Filter::from_storage(
         parameters,
         &Default::default(),
-        Owned::create_sparse(&parameters, parameters.max_fold).unwrap(),
+        Owned::create_sparse(&parameters, parameters.get_initial_size()).unwrap(),
     )
 }
 
@@ -51,7 +51,7 @@ fn create_filled(buckets: u32, fold: u32, len: u64) -> Filter {
 /// Returns which of its two candidates holds a key.
 fn find_side(filter: &Filter, key: u64) -> Option<usize> {
     let table = filter.storage.get_snapshot().table;
-    let (addressing, entries) = (table.geometry.addressing, list_entries(table));
+    let (addressing, entries) = (table.get_addressing(), list_entries(table));
     let candidates = addressing.locate(filter.context.get_entry(key));
     candidates
         .iter()
@@ -130,9 +130,10 @@ fn one_of_two_racing_adds_if_absent_wins() {
 #[test]
 fn a_reader_finds_a_key_while_the_table_is_replaced() {
     let initial = create_filled(4, 1, 4);
-    let grow = |filter: &SyncFilter| assert!(filter.add(4).is_ok() && filter.get_fold() == 0);
-    let shrink =
-        |filter: &SyncFilter| assert!(filter.shrink_to_fit().is_ok() && filter.get_fold() == 1);
+    let grow = |filter: &SyncFilter| assert!(filter.add(4).is_ok() && filter.get_size().fold == 0);
+    let shrink = |filter: &SyncFilter| {
+        assert!(filter.shrink_to_fit().is_ok() && filter.get_size().fold == 1)
+    };
     for reuses_a_table in [false, true] {
         let initial = initial.clone();
         check_model(0, move || {
@@ -147,6 +148,73 @@ fn a_reader_finds_a_key_while_the_table_is_replaced() {
             writer.join().unwrap();
         });
     }
+}
+
+/// A table of 96 buckets, whose next add splits the 32 from `split_index`. It holds the keys `0..len`.
+fn create_filter_before_split(split_index: u32) -> Filter {
+    let parameters =
+        FilterParameters { load_factor: 0.125, ..create_parameters((12, 2, false), 192, 1) };
+    let (mut filter, size) = (create_empty(parameters), TableSize { fold: 1, split_index });
+    (0..parameters.get_growth_trigger(size)).for_each(|key| filter.add(key).unwrap());
+    assert_eq!(filter.get_size(), size);
+    filter
+}
+
+/// Returns a key of `filter` that is stored in a bucket that the next split replaces.
+fn find_key_in_next_split(filter: &Filter) -> u64 {
+    let (table, first_index) =
+        (filter.storage.get_snapshot().table, 2 * filter.get_size().split_index);
+    let is_in_next_split = |&key: &u64| {
+        let candidates = table.get_addressing().locate(filter.context.get_entry(key));
+        (first_index..first_index + 32)
+            .contains(&candidates[find_side(filter, key).unwrap()].bucket_index)
+    };
+    (0..filter.len()).find(is_in_next_split).unwrap()
+}
+
+/// The first split starts a level, the second frees a segment, and the third ends the round.
+#[test]
+fn a_reader_finds_a_key_while_its_bucket_is_split() {
+    for split_index in [0, 32, 64] {
+        let initial = create_filter_before_split(split_index);
+        let key = find_key_in_next_split(&initial);
+        check_model(0, move || {
+            let (filter, size) = (create_shared_copy(&initial), initial.get_size());
+            let writer = spawn(&filter, |filter| filter.add(1000));
+            let reader = spawn(&filter, move |filter| filter.contains(key));
+            assert!(reader.join().unwrap(), "false negative");
+            writer.join().unwrap().unwrap();
+            assert!(filter.get_size() > size);
+        });
+    }
+}
+
+#[test]
+fn a_split_keeps_a_concurrent_removal() {
+    let initial = create_filter_before_split(32);
+    let key = find_key_in_next_split(&initial);
+    check_model(1, move || {
+        let filter = create_shared_copy(&initial);
+        let adder = spawn(&filter, |filter| filter.add(1000).is_ok());
+        let remover = spawn(&filter, move |filter| filter.remove(key));
+        assert!(adder.join().unwrap() && remover.join().unwrap());
+        assert_eq!((filter.count(key), filter.count(1000), filter.len()), (0, 1, initial.len()));
+    });
+}
+
+#[test]
+fn a_save_has_all_of_a_split_or_none() {
+    let initial = create_filter_before_split(32);
+    let mut grown = initial.clone();
+    grown.add(1000).unwrap();
+    let expected = [&initial, &grown].map(|filter| filter.to_bytes().unwrap());
+    check_model(1, move || {
+        let filter = create_shared_copy(&initial);
+        let writer = spawn(&filter, |filter| filter.add(1000));
+        let bytes = spawn(&filter, |filter| filter.to_bytes()).join().unwrap().unwrap();
+        assert!(expected.contains(&bytes));
+        writer.join().unwrap().unwrap();
+    });
 }
 
 #[test]

@@ -15,7 +15,7 @@ mod api;
 mod builder;
 mod create;
 mod estimate;
-mod incremental;
+mod heap;
 #[cfg(test)]
 #[cfg(loom)]
 mod loom_tests;
@@ -24,9 +24,9 @@ mod stats;
 
 pub use builder::Builder;
 pub use estimate::Estimate;
-pub use incremental::{HeapUsage, IncrementalFilter};
+pub use heap::HeapUsage;
 pub use merge::MergeMode;
 pub use stats::Stats;
-pub use types::{Filter, FilterView, SyncFilter};
+pub use types::{Filter, FilterView, IncrementalFilter, SyncFilter};
 #[cfg(feature = "capi")]
 pub use {merge::MergeSource, write::InsertOptions};

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::types::Filter;
 use crate::access::Storage;
 use crate::error::Error;
+use crate::geometry::TableSize;
 use crate::options::Clock;
 use crate::redaction::implement_redacted_debug;
 use crate::usage::{KeyFormat, Normalization};
@@ -18,7 +19,7 @@ pub struct Stats {
     pub len: u64,
     /// The requested capacity.
     pub capacity: u64,
-    /// The requested maximum capacity, or else the capacity.
+    /// The requested maximum capacity, the number that "unlimited" stands for, or else the capacity.
     pub max_capacity: u64,
     /// The number of slots in the table at its current size.
     pub slots: u64,
@@ -95,7 +96,7 @@ impl<S: Storage> Filter<S> {
     pub fn stats(&self) -> Stats {
         let (parameters, metadata) = (&self.context.parameters, self.storage.get_metadata());
         let (slots, used_slots) =
-            (parameters.get_slot_count(self.get_fold()), metadata.used_slot_count);
+            (parameters.get_slot_count(self.get_size()), metadata.used_slot_count);
         let usage = self.context.get_usage();
         Stats {
             len: used_slots.saturating_add(self.storage.get_counted_copies()),
@@ -128,8 +129,8 @@ impl<S: Storage> Filter<S> {
         self.context.parameters.check_compatible(&source.context.parameters)
     }
 
-    pub(crate) fn get_fold(&self) -> u32 {
-        self.storage.read_table(|table| table.geometry.get_fold())
+    pub(crate) fn get_size(&self) -> TableSize {
+        self.storage.read_table(|table| table.get_size())
     }
 }
 

@@ -56,3 +56,6 @@ pub type SyncFilter = Filter<Shared>;
 
 /// A read-only filter that answers from serialized bytes, without copying them.
 pub type FilterView<'a> = Filter<Stored<'a>>;
+
+/// The same type as [`Filter`], which grows without long pauses.
+pub type IncrementalFilter = Filter;

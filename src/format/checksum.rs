@@ -1,6 +1,6 @@
 //! The checksums of a filter's sections, and the verification of mapped and viewed filters.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::counters::{CounterSection, CounterValidator};
 use crate::access::{Checksums, Snapshot};
@@ -17,7 +17,9 @@ fn compute_checksums(parameters: &FilterParameters, snapshot: &Snapshot<'_>) -> 
     let section = CounterSection::new(parameters, snapshot.counters.summarize());
     let counters =
         if snapshot.counters.is_empty() { 0 } else { section.compute_checksum(snapshot.counters) };
-    Checksums { table: xxh3_64(snapshot.table.memory), counters }
+    let mut hasher = Xxh3Default::new();
+    snapshot.table.iterate_bytes().for_each(|bytes| hasher.update(bytes));
+    Checksums { table: hasher.digest(), counters }
 }
 
 /// Checks a mapped or viewed filter as loading would. Any other filter passes.

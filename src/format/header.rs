@@ -13,7 +13,10 @@ use super::layout::{
 use super::legacy;
 use crate::access::{Checksums, Metadata, Snapshot};
 use crate::error::{Corruption, Error};
-use crate::geometry::{BucketClass, FilterParameters, MAX_TIME_MS, MIN_FINGERPRINT_BITS};
+use crate::geometry::{
+    BucketClass, FilterParameters, MAX_FINGERPRINT_BITS, MAX_TIME_MS, MIN_FINGERPRINT_BITS,
+    SPLIT_ALIGNMENT, TableSize,
+};
 use crate::key::HashFunction;
 use crate::options::Clock;
 use crate::overflow::CounterSummary;
@@ -23,7 +26,7 @@ pub struct Header {
     /// The size of the header itself, which depends on the release that wrote it.
     pub size: usize,
     pub parameters: FilterParameters,
-    pub fold: u32,
+    pub table_size: TableSize,
     pub metadata: Metadata,
     pub usage: Usage,
     pub counter_summary: CounterSummary,
@@ -36,15 +39,15 @@ impl Header {
         snapshot: &Snapshot<'_>,
         usage: Usage,
     ) -> Self {
-        let fold = snapshot.table.geometry.get_fold();
+        let table_size = snapshot.table.get_size();
         // Only a filter that was loaded with a forged count can appear to use more slots than it has.
         let used_slot_count =
-            snapshot.metadata.used_slot_count.min(parameters.get_slot_count(fold));
+            snapshot.metadata.used_slot_count.min(parameters.get_slot_count(table_size));
         let time_ms = parameters.clamp_time_ms(usage.time_ms, snapshot.metadata.sweep_tick);
         Self {
             size: HEADER_SIZE,
             parameters: *parameters,
-            fold,
+            table_size,
             metadata: Metadata { used_slot_count, ..snapshot.metadata },
             usage: Usage { time_ms, ..usage },
             counter_summary: snapshot.counters.summarize(),
@@ -53,7 +56,7 @@ impl Header {
     }
 
     pub fn get_table_bytes(&self) -> u64 {
-        self.parameters.get_table_bytes(self.fold)
+        self.parameters.get_table_bytes(self.table_size)
     }
 
     pub fn get_counter_section(&self) -> CounterSection {
@@ -116,7 +119,9 @@ impl Header {
                 bucket_size: parameters.bucket_size as u8,
                 fingerprint_bits: parameters.fingerprint_bits as u8,
                 encoding: parameters.semi_sorted.into(),
-                fold: self.fold as u8,
+                fold: self.table_size.fold as u8,
+                split_index: self.table_size.split_index.into(),
+                min_fold: parameters.min_fold as u8,
                 max_fold: parameters.max_fold as u8,
                 count_bytes: count_bytes as u8,
                 seed: parameters.hash_function.get_seed().into(),
@@ -162,6 +167,7 @@ impl Header {
                 fingerprint_bits: base.fingerprint_bits.into(),
                 semi_sorted: base.encoding == 1,
                 max_fold: base.max_fold.into(),
+                min_fold: base.min_fold.into(),
                 hash_function: match is_required(required::KEYED_HASH) {
                     true => HashFunction::SipHash13 { key: extension.hash_key },
                     false => HashFunction::Xxh3 { seed: base.seed.get() },
@@ -171,7 +177,7 @@ impl Header {
                 max_capacity: base.max_capacity.get(),
                 load_factor: f64::from_bits(base.load_factor.get()),
             },
-            fold: base.fold.into(),
+            table_size: TableSize { fold: base.fold.into(), split_index: base.split_index.get() },
             metadata: Metadata {
                 used_slot_count: base.used_slot_count.get(),
                 user_data: base.user_data.get(),
@@ -258,14 +264,15 @@ impl Header {
             fingerprint_bits,
             bucket_size,
             max_fold,
+            min_fold,
             ..
         } = self.parameters;
-        let class = BucketClass::new(bucket_size)
+        BucketClass::new(bucket_size)
             .map_err(|_| Corruption::Field("bucket_size is not 2, 4 or 8"))?;
         require(fingerprint_bits >= MIN_FINGERPRINT_BITS, "fingerprint_bits is less than 4")?;
         require(
-            self.parameters.get_slot_bits(max_fold) <= class.max_slot_bits,
-            "fingerprint_bits + max_fold, plus 4 with a TTL, exceeds 32, or 16 with bucket_size 8",
+            self.parameters.get_slot_bits(0) <= MAX_FINGERPRINT_BITS,
+            "fingerprint_bits, plus 4 with a TTL, exceeds 32",
         )?;
         require(
             !self.parameters.is_expiring()
@@ -284,17 +291,26 @@ impl Header {
             virtual_bucket_count > 0 && virtual_bucket_count.is_multiple_of(2),
             "the bucket count is 0 or odd",
         )?;
-        require(self.fold <= max_fold, "fold exceeds max_fold")?;
+        let TableSize { fold, split_index } = self.table_size;
+        require(max_fold < u32::BITS, "max_fold exceeds 31")?;
+        require(fold <= max_fold, "fold exceeds max_fold")?;
+        require(fold >= min_fold, "fold is less than min_fold")?;
+        let unsplit_count = self.parameters.get_bucket_count(TableSize::unsplit(fold));
+        require(
+            split_index.is_multiple_of(SPLIT_ALIGNMENT) && split_index < unsplit_count,
+            "the split index is not a multiple of 32 below the bucket count",
+        )?;
+        require(split_index == 0 || fold > min_fold, "the split index is not 0 at the final fold")?;
         require(self.parameters.hash_function != HashFunction::Xxh3 { seed: 0 }, "seed is 0")?;
         require(
-            max_capacity <= self.parameters.get_slot_count(0),
+            max_capacity <= self.parameters.get_slot_count(self.parameters.get_final_size()),
             "max_capacity exceeds the slot count at full size",
         )?;
         require((1..=max_capacity).contains(&capacity), "capacity is 0 or exceeds max_capacity")?;
         require(load_factor > 0.0 && load_factor < 1.0, "load_factor is not between 0 and 1")?;
         let CounterSummary { counter_count, count_bytes, .. } = self.counter_summary;
         require(
-            counter_count <= self.parameters.get_slot_count(0),
+            counter_count <= self.parameters.get_slot_count(self.parameters.get_final_size()),
             "the number of counters exceeds the slot count",
         )?;
         require(
@@ -306,7 +322,7 @@ impl Header {
             "the count size is not 1 to 4 bytes with counters, or 0 without",
         )?;
         require(
-            self.metadata.used_slot_count <= self.parameters.get_slot_count(self.fold),
+            self.metadata.used_slot_count <= self.parameters.get_slot_count(self.table_size),
             "used_slots exceeds the slot count",
         )
     }

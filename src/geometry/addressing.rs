@@ -8,9 +8,11 @@ use crate::key::{Entry, reduce_to_range};
 /// A bucket of the current table, and the tag that an entry has while it is stored there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Candidate {
+    /// The buckets that splits have made come first, and the unsplit ones follow them.
     pub bucket_index: u32,
-    /// The stamp, if any, then the fingerprint, then the `fold` low bits of the virtual bucket index.
-    pub tag: u32,
+    /// The stamp, if any, then the fingerprint, then as many low bits of the virtual bucket index as
+    /// the bucket's fold.
+    pub tag: u64,
 }
 
 /// The two candidates of an entry. They differ, but in a folded table they can share a bucket.
@@ -23,8 +25,9 @@ pub struct Addressing {
     /// Clears the stamp of an entry, on which no address may depend.
     fingerprint_mask: u32,
     fold: u32,
-    /// The bits of a virtual bucket index that are stored in the tag.
-    fold_mask: u32,
+    split_index: u32,
+    /// Whether the fold is known to be 0.
+    is_unfolded: bool,
 }
 
 impl Addressing {
@@ -34,8 +37,20 @@ impl Addressing {
             fingerprint_bits: parameters.fingerprint_bits,
             fingerprint_mask: parameters.get_entry_space().max_fingerprint,
             fold,
-            fold_mask: (1 << fold) - 1,
+            split_index: 0,
+            is_unfolded: false,
         }
+    }
+
+    #[inline(always)]
+    pub fn with_split_index(&self, split_index: u32) -> Self {
+        Self { split_index, is_unfolded: false, ..*self }
+    }
+
+    /// Returns the addressing at fold 0 in a form from which the compiler removes all folding.
+    #[inline(always)]
+    pub fn as_unfolded(&self) -> Self {
+        Self { fold: 0, split_index: 0, is_unfolded: true, ..*self }
     }
 
     /// Returns the addressing for the entries of one operation. If it is known at compile time that
@@ -54,40 +69,40 @@ impl Addressing {
     }
 
     #[inline(always)]
+    pub fn add_stamp(&self, entry: Entry, stamp: u32) -> Entry {
+        entry.with_stamp(stamp, self.fingerprint_bits % u32::BITS)
+    }
+
+    /// Returns whether a split has made a bucket, and the bucket's index among those of its fold.
+    #[inline(always)]
+    pub fn get_level_index(&self, bucket_index: u32) -> (bool, u32) {
+        let is_split = bucket_index < 2 * self.split_index;
+        (is_split, bucket_index - select_unpredictable(is_split, 0, self.split_index))
+    }
+
+    #[inline(always)]
     pub fn locate(&self, entry: Entry) -> CandidatePair {
-        let entries = [entry, self.get_alternate_entry(entry)];
-        // A branch that never changes is cheaper than folding by zero bits.
-        if self.fold == 0 {
-            return entries.map(|entry| Candidate {
-                bucket_index: entry.virtual_bucket,
-                tag: entry.fingerprint,
-            });
-        }
-        [self.fold_entry(entries[0]), self.fold_entry(entries[1])]
+        [self.fold_entry(entry), self.fold_entry(self.get_alternate_entry(entry))]
     }
 
     /// Returns the candidate to which a stored tag can move. An invalid tag, which only a forged
     /// table can hold, stays where it is.
     #[inline(always)]
     pub fn get_alternate_candidate(&self, candidate: Candidate) -> Candidate {
-        if self.fold == 0 {
-            let Candidate { bucket_index, tag } = candidate;
-            return Candidate {
-                bucket_index: self.compute_alternate_index(bucket_index, tag),
-                tag,
-            };
-        }
         let entry = self.unfold_candidate(candidate);
         let alternate = self.fold_entry(self.get_alternate_entry(entry));
-        if entry.virtual_bucket < self.virtual_bucket_count { alternate } else { candidate }
+        let is_in_range = self.is_unfolded || entry.virtual_bucket < self.virtual_bucket_count;
+        if is_in_range { alternate } else { candidate }
     }
 
     /// Returns the entry whose first candidate is `candidate`.
     #[inline(always)]
     pub fn unfold_candidate(&self, Candidate { bucket_index, tag }: Candidate) -> Entry {
+        let (is_split, index) = self.get_level_index(bucket_index);
+        let fold = self.fold - u32::from(is_split);
         Entry {
-            virtual_bucket: (bucket_index << self.fold) + (tag & self.fold_mask),
-            fingerprint: tag >> self.fold,
+            virtual_bucket: (index << fold) + (tag as u32 & !(u32::MAX << fold)),
+            fingerprint: (tag >> fold) as u32,
         }
     }
 
@@ -116,16 +131,16 @@ impl Addressing {
         self.is_valid(entry).then_some(entry)
     }
 
-    /// Returns whether the second of its bucket's two successors gets `tag` when the table doubles,
-    /// and the tag that it has there. A tag is as wide as a bucket here, which suits vector code.
+    /// Returns whether the second of the two buckets that replace an unsplit one gets `tag`, and the
+    /// tag that it has there.
     #[inline(always)]
     pub fn split_tag(&self, tag: u64) -> (bool, u64) {
-        let kept_mask = u64::from(self.fold_mask >> 1);
+        let kept_mask = !(u64::MAX << (self.fold - 1));
         (tag & (kept_mask + 1) != 0, (tag >> 1 & !kept_mask) + (tag & kept_mask))
     }
 
     #[inline(always)]
-    fn get_alternate_entry(&self, Entry { virtual_bucket, fingerprint }: Entry) -> Entry {
+    pub fn get_alternate_entry(&self, Entry { virtual_bucket, fingerprint }: Entry) -> Entry {
         Entry {
             virtual_bucket: self.compute_alternate_index(virtual_bucket, fingerprint),
             fingerprint,
@@ -144,11 +159,27 @@ impl Addressing {
     }
 
     #[inline(always)]
-    pub fn fold_entry(&self, Entry { virtual_bucket, fingerprint }: Entry) -> Candidate {
-        Candidate {
-            bucket_index: virtual_bucket >> self.fold,
-            tag: (fingerprint << self.fold) + (virtual_bucket & self.fold_mask),
-        }
+    pub fn fold_entry(&self, entry: Entry) -> Candidate {
+        let (is_split, index, tag) = self.fold_into_level(entry);
+        Candidate { bucket_index: self.get_bucket_index(is_split, index), tag }
+    }
+
+    /// Returns the results of [`Self::get_level_index`] for the entry's bucket, and its tag there.
+    #[inline(always)]
+    pub fn fold_into_level(
+        &self,
+        Entry { virtual_bucket, fingerprint }: Entry,
+    ) -> (bool, u32, u64) {
+        let is_split = virtual_bucket >> self.fold < self.split_index;
+        let fold = self.fold - u32::from(is_split);
+        let low_bits = virtual_bucket & !(u32::MAX << fold);
+        (is_split, virtual_bucket >> fold, u64::from(fingerprint) << fold | u64::from(low_bits))
+    }
+
+    /// The inverse of [`Self::get_level_index`].
+    #[inline(always)]
+    pub fn get_bucket_index(&self, is_split: bool, index: u32) -> u32 {
+        index + select_unpredictable(is_split, 0, self.split_index)
     }
 }
 
@@ -157,12 +188,16 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::geometry::TableSize;
     use crate::testing::{HASH_FUNCTION, create_parameters, create_seeded_config};
 
     fn check_candidates(virtual_bucket_count: u32, bits: u32, fold: u32, hash: u64) {
         let parameters = create_parameters((bits, 4, false), virtual_bucket_count, fold);
-        let (entry_space, addressing) =
+        let (entry_space, unsplit) =
             (parameters.get_entry_space(), Addressing::new(&parameters, fold));
+        let bucket_count = parameters.get_bucket_count(TableSize::unsplit(fold));
+        let split_index = if fold > 0 { hash.rotate_left(20) as u32 % bucket_count } else { 0 };
+        let addressing = unsplit.with_split_index(split_index);
         let entry = entry_space.split_hash(hash);
         assert_eq!(entry_space.split_hash_with_u32_multiply(hash), entry);
 
@@ -170,8 +205,8 @@ mod tests {
         assert_ne!(first, second);
         assert_eq!(candidates.map(|it| addressing.get_alternate_candidate(it)), [second, first]);
         for (side, candidate) in candidates.into_iter().enumerate() {
-            assert!(candidate.bucket_index < parameters.get_bucket_count(fold));
-            assert!(u64::from(candidate.tag) < 1 << (bits + fold));
+            assert!(candidate.bucket_index < bucket_count + split_index);
+            assert!(candidate.tag < 1 << (bits + fold));
             let unfolded = addressing.unfold_candidate(candidate);
             assert!(addressing.is_valid(unfolded) && addressing.locate(unfolded)[0] == candidate);
             let id = addressing.get_entry_id(unfolded);
@@ -180,11 +215,10 @@ mod tests {
                 addressing.locate(addressing.get_entry_from_id(id).unwrap()).contains(&candidate)
             );
             if fold > 0 {
-                let (half, tag) = addressing.split_tag(candidate.tag.into());
-                let expected = Candidate {
-                    bucket_index: candidate.bucket_index * 2 + u32::from(half),
-                    tag: tag as u32,
-                };
+                let candidate = unsplit.locate(entry)[side];
+                let (half, tag) = unsplit.split_tag(candidate.tag);
+                let expected =
+                    Candidate { bucket_index: candidate.bucket_index * 2 + u32::from(half), tag };
                 assert_eq!(Addressing::new(&parameters, fold - 1).locate(entry)[side], expected);
             }
         }
@@ -218,7 +252,7 @@ mod tests {
         #![proptest_config(create_seeded_config(5000))]
         #[test]
         fn candidates_agree_at_any_size(half in 1..1u32 << 31, bits in 4..=32u32, fold: u32, hash: u64) {
-            check_candidates(half * 2, bits, fold % (33 - bits), hash);
+            check_candidates(half * 2, bits, fold % 32, hash);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The parameters that are fixed when a filter is created, and the sizes that follow from them.
 
+use std::cmp::Ordering;
+
 use crate::error::Error;
 use crate::key::{EntrySpace, HashFunction};
 
@@ -12,13 +14,50 @@ pub struct FilterParameters {
     pub hash_function: HashFunction,
     /// The lifetime of a key, or 0 if keys do not expire.
     pub ttl_ms: u64,
-    /// The number of buckets at full size. It is always even.
+    /// The number of buckets at fold 0. It is always even.
     pub virtual_bucket_count: u32,
     pub fingerprint_bits: u32,
     pub bucket_size: u32,
     /// The fold of the initial table.
     pub max_fold: u32,
+    /// The fold of the final table. It is above 0 only for rates that no fingerprint reaches alone.
+    pub min_fold: u32,
     pub semi_sorted: bool,
+}
+
+/// The widest slot and the widest bucket that are processed as one integer.
+const MAX_PACKED_SLOT_BITS: u32 = 32;
+const MAX_PACKED_BUCKET_BITS: u32 = 128;
+
+/// Whether slots are too wide for a bucket to be one integer. Such buckets are never semi-sorted.
+pub const fn has_wide_slots(slot_bits: u32, bucket_size: u32) -> bool {
+    slot_bits > MAX_PACKED_SLOT_BITS || slot_bits * bucket_size > MAX_PACKED_BUCKET_BITS
+}
+
+/// The size of a table. Each of the first `split_index` buckets at `fold` has been replaced by two
+/// buckets at the next lower fold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TableSize {
+    pub fold: u32,
+    pub split_index: u32,
+}
+
+impl TableSize {
+    pub fn unsplit(fold: u32) -> Self {
+        Self { fold, split_index: 0 }
+    }
+}
+
+impl Ord for TableSize {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.fold.cmp(&self.fold).then(self.split_index.cmp(&other.split_index))
+    }
+}
+
+impl PartialOrd for TableSize {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl FilterParameters {
@@ -29,12 +68,22 @@ impl FilterParameters {
         }
     }
 
-    pub fn get_bucket_count(&self, fold: u32) -> u32 {
-        self.virtual_bucket_count.div_ceil(1 << fold)
+    /// Whether the table has more than one size.
+    #[inline(always)]
+    pub fn is_growing(&self) -> bool {
+        self.max_fold != self.min_fold
     }
 
-    pub fn get_slot_count(&self, fold: u32) -> u64 {
-        u64::from(self.get_bucket_count(fold)) * u64::from(self.bucket_size)
+    pub fn get_final_size(&self) -> TableSize {
+        TableSize::unsplit(self.min_fold)
+    }
+
+    pub fn get_bucket_count(&self, TableSize { fold, split_index }: TableSize) -> u32 {
+        self.virtual_bucket_count.div_ceil(1 << fold) + split_index
+    }
+
+    pub fn get_slot_count(&self, size: TableSize) -> u64 {
+        u64::from(self.get_bucket_count(size)) * u64::from(self.bucket_size)
     }
 
     /// Returns the width of a slot in a decoded bucket.
@@ -44,13 +93,19 @@ impl FilterParameters {
 
     /// Returns the width of an encoded bucket.
     pub fn get_bucket_bits(&self, fold: u32) -> u32 {
-        (self.get_slot_bits(fold) - u32::from(self.semi_sorted)) * self.bucket_size
+        let slot_bits = self.get_slot_bits(fold);
+        let is_semi_sorted = self.semi_sorted && !has_wide_slots(slot_bits, self.bucket_size);
+        (slot_bits - u32::from(is_semi_sorted)) * self.bucket_size
     }
 
-    /// The size includes two words of padding, so that a load of the last bucket is in bounds.
-    pub fn get_table_bytes(&self, fold: u32) -> u64 {
-        let bits = u64::from(self.get_bucket_count(fold)) * u64::from(self.get_bucket_bits(fold));
-        (bits.div_ceil(64) + 2) * 8
+    /// Returns the size of the serialized table.
+    pub fn get_table_bytes(&self, size: TableSize) -> u64 {
+        let split_count = 2 * u64::from(size.split_index);
+        let unsplit_count = u64::from(self.get_bucket_count(size)) - split_count;
+        get_padded_bytes(
+            split_count * u64::from(self.get_bucket_bits(size.fold.saturating_sub(1)))
+                + unsplit_count * u64::from(self.get_bucket_bits(size.fold)),
+        )
     }
 
     /// Returns the exclusive upper bound of [`Addressing::get_entry_id`](super::Addressing).
@@ -91,7 +146,7 @@ impl FilterParameters {
                 ("fingerprint_bits", parameters.fingerprint_bits.into()),
                 (
                     "slots at full size (set by capacity or max_capacity, and load_factor)",
-                    parameters.get_slot_count(0),
+                    parameters.get_slot_count(TableSize::unsplit(0)),
                 ),
             ]
         };
@@ -102,6 +157,11 @@ impl FilterParameters {
             None => Ok(()),
         }
     }
+}
+
+/// Returns whole words for `bit_count` bits, and two more so that a load of the last bucket is in bounds.
+pub fn get_padded_bytes(bit_count: u64) -> u64 {
+    (bit_count.div_ceil(64) + 2) * 8
 }
 
 pub fn get_fingerprint_count(fingerprint_bits: u32) -> f64 {

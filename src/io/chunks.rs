@@ -26,11 +26,16 @@ impl<S: Storage> Filter<S> {
             .encode();
             copied_len = copy_prefix(&header[offset..], buffer);
         }
-        let table = snapshot.table.memory.get(offset.saturating_sub(HEADER_SIZE)..);
-        copied_len += copy_prefix(table.unwrap_or_default(), &mut buffer[copied_len..]);
+        let mut section_offset = offset.saturating_sub(HEADER_SIZE);
+        for bytes in snapshot.table.iterate_bytes() {
+            copied_len += copy_prefix(
+                bytes.get(section_offset..).unwrap_or_default(),
+                &mut buffer[copied_len..],
+            );
+            section_offset = section_offset.saturating_sub(bytes.len());
+        }
 
         let section = CounterSection::new(&self.context.parameters, snapshot.counters.summarize());
-        let section_offset = offset.saturating_sub(HEADER_SIZE + snapshot.table.memory.len());
         let _ = section.encode(snapshot.counters, section_offset, |chunk| {
             copied_len += copy_prefix(chunk, &mut buffer[copied_len..]);
             (copied_len < buffer.len()).ok_or(())

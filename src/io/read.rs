@@ -1,6 +1,7 @@
 //! Reading a filter from a stream or a buffer into memory of its own.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -11,6 +12,7 @@ use crate::filter::Filter;
 use crate::format::{
     self, BASE_SIZE, BaseBlock, CounterValidator, Header, MAX_HEADER_SIZE, RECORD_BUFFER_BYTES,
 };
+use crate::geometry::Extent;
 use crate::memory::TableBuffer;
 use crate::overflow::{Counters, PADDING_BYTES, Records};
 use crate::table::Table;
@@ -40,8 +42,8 @@ pub fn read_header(reader: &mut dyn Read) -> Result<Header, Error> {
     Header::decode(&bytes[..bytes_read])
 }
 
-/// Reads all that follows the header. The table's buffer starts with at most `initial_allocation`
-/// bytes, and doubles as it fills.
+/// Reads all that follows the header. A segment's buffer starts with at most `initial_allocation`
+/// bytes, or as many as have been read, and doubles as it fills.
 pub fn read_body(
     header: &Header,
     reader: &mut dyn Read,
@@ -51,35 +53,46 @@ pub fn read_body(
         bytes_read if bytes_read == buffer.len() => Ok(()),
         _ => Err(Error::from(header.create_truncation_error())),
     };
-    let (buffer, table_checksum) =
-        read_table(header.get_table_bytes(), initial_allocation, &mut read_exact)?;
+    let (table, table_checksum) = read_table(header, initial_allocation, &mut read_exact)?;
     let counters = read_counters(header, table_checksum, &mut read_exact)?;
-    let table = Table::new(&header.parameters, header.fold, buffer);
     let storage = Owned::new(table, counters, header.metadata);
     Ok(Filter::from_storage(header.parameters, &header.usage, storage))
 }
 
 type ReadExact<'a> = &'a mut dyn FnMut(&mut [u8]) -> Result<(), Error>;
 
-/// Returns the table's bytes and their checksum.
+/// Returns the table and its checksum.
 fn read_table(
-    table_bytes: u64,
+    header: &Header,
     initial_allocation: u64,
     read_exact: ReadExact<'_>,
-) -> Result<(TableBuffer, u64), Error> {
-    let mut buffer = TableBuffer::allocate_zeroed(initial_allocation.min(table_bytes))?;
+) -> Result<(Table, u64), Error> {
     let (mut checksum, mut bytes_read) = (Xxh3Default::new(), 0);
-    loop {
-        for chunk in buffer[bytes_read..].chunks_mut(CHUNK_SIZE) {
-            read_exact(chunk)?;
-            checksum.update(chunk);
+    let mut table = Table::from_segments(&header.parameters, header.table_size, |extent| {
+        let Extent { segment_bytes, range: Range { mut start, end }, .. } = *extent;
+        let mut buffer =
+            TableBuffer::allocate_zeroed(initial_allocation.max(bytes_read).min(segment_bytes))?;
+        bytes_read += end - start;
+        loop {
+            let filled_len = end.min(buffer.len() as u64);
+            for chunk in buffer[start as usize..filled_len as usize].chunks_mut(CHUNK_SIZE) {
+                read_exact(chunk)?;
+                checksum.update(chunk);
+            }
+            if filled_len == end {
+                return Ok::<_, Error>(buffer);
+            }
+            start = filled_len;
+            buffer.extend_to(segment_bytes.min(2 * filled_len))?;
         }
-        bytes_read = buffer.len();
-        if bytes_read as u64 == table_bytes {
-            return Ok((buffer, checksum.digest()));
-        }
-        buffer.extend_to(table_bytes.min(2 * bytes_read as u64))?;
+    })?;
+    // Only now does the input justify the space for the buckets that later splits will write.
+    for Extent { segment_index, segment_bytes, .. } in table.as_ref().iterate_extents() {
+        let mut buffer = table.memory.take_segment(segment_index);
+        buffer.extend_to(segment_bytes)?;
+        table.memory.replace_segment(segment_index, buffer);
     }
+    Ok((table, checksum.digest()))
 }
 
 /// Reads the counter section, if there is one, and then verifies both checksums.

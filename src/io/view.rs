@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use super::read::read_header;
-use crate::access::{ReadAccess, Stored, StoredBytes};
+use crate::access::{ReadAccess, Stored, StoredBytes, StoredDescription};
 use crate::error::Error;
 use crate::filter::{Filter, FilterView};
 use crate::format::{self, Header};
 use crate::sys;
-use crate::table::TableGeometry;
 
 /// How much of a serialized filter to verify when it is opened without a copy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,15 +28,14 @@ impl<'a> FilterView<'a> {
     }
 
     fn from_header(header: &Header, body: StoredBytes<'a>, verify: Verify) -> Result<Self, Error> {
-        let storage = Stored {
-            geometry: TableGeometry::new(&header.parameters, header.fold),
-            body,
-            table_bytes: header.get_table_bytes() as usize,
+        let description = StoredDescription {
+            size: header.table_size,
             counter_summary: header.counter_summary,
             counter_format: header.get_counter_section().format,
             metadata: header.metadata,
             checksums: header.checksums,
         };
+        let storage = Stored::new(&header.parameters, description, body)?;
         if verify == Verify::All {
             format::verify_snapshot(&header.parameters, &storage.block_writers().get_snapshot())?;
         }

@@ -17,7 +17,7 @@ impl<S: Storage> Filter<S> {
         let section =
             CounterSection::new(&self.context.parameters, self.storage.summarize_counters());
         HEADER_SIZE
-            + (self.context.parameters.get_table_bytes(self.get_fold()) + section.get_bytes())
+            + (self.context.parameters.get_table_bytes(self.get_size()) + section.get_bytes())
                 as usize
     }
 
@@ -58,7 +58,11 @@ impl<S: Storage> Filter<S> {
         format::verify_snapshot(parameters, &snapshot)?;
         let header = Header::from_snapshot(parameters, &snapshot, self.context.read_usage());
         writer.write_all(&header.encode())?;
-        snapshot.table.memory.chunks(CHUNK_SIZE).try_for_each(|chunk| writer.write_all(chunk))?;
+        snapshot
+            .table
+            .iterate_bytes()
+            .flat_map(|bytes| bytes.chunks(CHUNK_SIZE))
+            .try_for_each(|chunk| writer.write_all(chunk))?;
         header
             .get_counter_section()
             .encode(snapshot.counters, 0, |chunk| writer.write_all(chunk))?;

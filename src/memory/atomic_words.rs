@@ -1,58 +1,65 @@
-//! Conversions between a table's bytes and its atomic words.
+//! The segments of a table as atomic words.
 #![allow(unsafe_code)]
 
 pub use implementation::*;
 
 #[cfg(not(loom))]
 mod implementation {
-    use crate::memory::buffer::TableBuffer;
     use crate::sync::AtomicU64;
     pub use crate::sys::{get_releasable_range, release_pages};
 
-    pub fn into_atomic(buffer: TableBuffer) -> Box<[AtomicU64]> {
-        const { assert!(align_of::<u64>() == align_of::<AtomicU64>()) };
-        let words = Box::into_raw(buffer.into_words().into_boxed_slice());
-        // SAFETY: the two types have the same size, alignment and valid values, and the box is unique.
-        unsafe { Box::from_raw(words as *mut [AtomicU64]) }
-    }
-
-    pub fn into_buffer(words: Box<[AtomicU64]>) -> TableBuffer {
-        // SAFETY: the same as in `into_atomic`.
-        let words = unsafe { Box::from_raw(Box::into_raw(words) as *mut [u64]) };
-        TableBuffer::from_words(words.into_vec())
-    }
-
     /// # Safety
-    /// No thread may write to `words` while the result is in use.
-    pub unsafe fn as_bytes(words: &[AtomicU64]) -> &[u8] {
-        // SAFETY: the bytes are initialized, and plain reads may race with atomic reads.
-        unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
+    /// `bytes` must be aligned words that stay valid, and that only atomic accesses write, for `'a`.
+    #[inline(always)]
+    pub unsafe fn as_words<'a>(bytes: *mut [u8]) -> &'a [AtomicU64] {
+        const { assert!(align_of::<u64>() == align_of::<AtomicU64>()) };
+        // SAFETY: the caller's guarantee. The atomic has the size and the valid values of a `u64`.
+        unsafe { std::slice::from_raw_parts(bytes.cast(), bytes.len() / 8) }
     }
+
+    /// Prepares `bytes` for [`as_words`].
+    pub unsafe fn share(_bytes: *mut [u8]) {}
+
+    /// Makes `bytes` show what was written through [`as_words`].
+    pub unsafe fn synchronize(_bytes: *mut [u8]) {}
 }
 
-/// The model checker's atomics do not have the layout of words, so these functions copy.
+/// The model checker's atomics do not have the layout of words, so each segment has a copy.
 #[cfg(loom)]
 #[cfg_attr(false, mutants::skip)] // Not compiled in the mutation build.
 mod implementation {
-    use crate::memory::buffer::TableBuffer;
+    use std::cell::RefCell;
+    use std::collections::BTreeMap;
+
     use crate::sync::AtomicU64;
 
-    pub fn into_atomic(buffer: TableBuffer) -> Box<[AtomicU64]> {
-        buffer.into_words().into_iter().map(AtomicU64::new).collect()
+    thread_local! {
+        /// All the threads of a model run on one thread of the system.
+        static COPIES: RefCell<BTreeMap<usize, &'static [AtomicU64]>> = RefCell::default();
     }
 
-    pub fn into_buffer(words: Box<[AtomicU64]>) -> TableBuffer {
-        TableBuffer::from_words(words.into_iter().map(AtomicU64::into_inner).collect())
+    pub unsafe fn as_words<'a>(bytes: *mut [u8]) -> &'a [AtomicU64] {
+        if bytes.is_empty() { &[] } else { COPIES.with_borrow(|copies| copies[&bytes.addr()]) }
     }
 
-    pub unsafe fn as_bytes(words: &[AtomicU64]) -> &[u8] {
-        // SAFETY: the model checker fails the test if this read races with a write.
-        let read = |word: &AtomicU64| unsafe { word.unsync_load() }.to_ne_bytes();
-        words.iter().flat_map(read).collect::<Vec<_>>().leak()
+    pub unsafe fn share(bytes: *mut [u8]) {
+        // SAFETY: the caller owns the bytes.
+        let words = unsafe { &*bytes }.as_chunks().0.iter().copied().map(u64::from_ne_bytes);
+        let words = words.map(AtomicU64::new).collect::<Vec<_>>().leak();
+        COPIES.with_borrow_mut(|copies| copies.insert(bytes.addr(), words));
+    }
+
+    pub unsafe fn synchronize(bytes: *mut [u8]) {
+        // SAFETY: the model checker fails the test if one of these reads races with a write.
+        unsafe {
+            for (index, word) in as_words(bytes).iter().enumerate() {
+                bytes.cast::<u64>().add(index).write(word.unsync_load());
+            }
+        }
     }
 
     pub fn get_releasable_range(words: &[AtomicU64]) -> std::ops::Range<usize> {
-        0..size_of_val(words)
+        0..8 * words.len()
     }
 
     pub fn release_pages(words: &[AtomicU64]) {

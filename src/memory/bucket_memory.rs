@@ -3,30 +3,25 @@
 use std::hint::select_unpredictable;
 use std::ops::{Deref, Range};
 
-use crate::bucket::{BitOffset, BucketLayout, Encoded, Word, XorMask};
+use super::location::Location;
+use crate::bucket::{Bits, Encoded, XorMask};
 use crate::sync::Backoff;
-use crate::sys::prefetch;
 
 /// A bucket as it was read.
 #[derive(Clone, Copy)]
-pub struct BucketSnapshot<W, Version> {
-    pub offset: BitOffset,
-    pub encoded: Encoded<W>,
+pub struct BucketSnapshot<'a, B, Version> {
+    pub location: Location<'a>,
+    pub encoded: Encoded<B>,
     /// Lets a commit detect that the bucket has changed since the read.
     pub version: Version,
 }
 
-impl<W, Version> BucketSnapshot<W, Version> {
-    /// Selects field by field, so that the compiler emits conditional moves instead of a branch.
+impl<B, Version> BucketSnapshot<'_, B, Version> {
+    /// See [`Location::select_branchless`].
     #[inline(always)]
     pub fn select_branchless(condition: bool, if_true: Self, if_false: Self) -> Self {
-        let (a, b) = (if_true.offset, if_false.offset);
         Self {
-            offset: BitOffset {
-                bucket_index: select_unpredictable(condition, a.bucket_index, b.bucket_index),
-                word_index: select_unpredictable(condition, a.word_index, b.word_index),
-                bit_offset: select_unpredictable(condition, a.bit_offset, b.bit_offset),
-            },
+            location: Location::select_branchless(condition, if_true.location, if_false.location),
             encoded: select_unpredictable(condition, if_true.encoded, if_false.encoded),
             version: select_unpredictable(condition, if_true.version, if_false.version),
         }
@@ -34,7 +29,7 @@ impl<W, Version> BucketSnapshot<W, Version> {
 }
 
 /// A bucket as it was read, and the bits to flip in it.
-pub type BucketUpdate<W, Version> = (BucketSnapshot<W, Version>, XorMask<W>);
+pub type BucketUpdate<'a, B, Version> = (BucketSnapshot<'a, B, Version>, XorMask<B>);
 
 /// Bit-packed buckets with optimistic concurrency control: read, compute an update, then commit.
 pub trait BucketMemory: 'static {
@@ -47,28 +42,35 @@ pub trait BucketMemory: 'static {
     /// The memory is addressed in words of `2^WORD_BITS_LOG2` bits.
     const WORD_BITS_LOG2: u32;
 
-    #[inline(always)]
-    fn get_offset(layout: &BucketLayout, bucket_index: u32) -> BitOffset {
-        layout.get_offset(bucket_index, Self::WORD_BITS_LOG2)
-    }
-
     fn reborrow<'a>(memory: &'a mut Self::Mut<'_>) -> Self::Mut<'a>;
 
+    /// Returns a split index for which every segment exists.
+    fn get_split_index(&self) -> u32;
+
+    /// Returns the addresses of a segment, which is empty if it does not exist.
+    fn get_address_range(&self, segment_index: Option<u32>) -> Range<*const u8>;
+
+    /// Returns about the number of bytes that a read of a bucket touches.
+    fn get_read_len<B: Bits>() -> usize;
+
     /// Reads a bucket without validation. A concurrent write can tear the result.
-    fn read_unvalidated<W: Word>(&self, offset: BitOffset) -> Encoded<W>;
+    fn read_unvalidated<B: Bits>(&self, location: Location<'_>) -> Encoded<B>;
 
     /// Reads two buckets atomically. Returns `None` if a concurrent write interferes.
-    fn try_load<W: Word>(
+    fn try_load<'a, B: Bits>(
         &self,
-        offsets: [BitOffset; 2],
-    ) -> Option<[BucketSnapshot<W, Self::Version>; 2]>;
+        locations: [Location<'a>; 2],
+    ) -> Option<[BucketSnapshot<'a, B, Self::Version>; 2]>;
 
     /// Repeats [`Self::try_load`] until it succeeds.
     #[inline(always)]
-    fn load<W: Word>(&self, offsets: [BitOffset; 2]) -> [BucketSnapshot<W, Self::Version>; 2] {
+    fn load<'a, B: Bits>(
+        &self,
+        locations: [Location<'a>; 2],
+    ) -> [BucketSnapshot<'a, B, Self::Version>; 2] {
         let mut backoff = Backoff::default();
         loop {
-            if let Some(snapshots) = self.try_load(offsets) {
+            if let Some(snapshots) = self.try_load(locations) {
                 return snapshots;
             }
             // A retry is equivalent to a later start, which the model checker also explores.
@@ -78,33 +80,18 @@ pub trait BucketMemory: 'static {
         }
     }
 
-    fn get_address_range(&self) -> Range<*const u8>;
-
-    /// Returns the number of bytes that a read of a bucket touches.
-    fn get_read_len<W: Word>() -> usize;
-
-    #[inline(always)]
-    #[cfg_attr(false, mutants::skip)] // Changes only speed.
-    fn prefetch_bucket<W: Word>(&self, offset: BitOffset) {
-        let address = self
-            .get_address_range()
-            .start
-            .wrapping_add(offset.word_index << (Self::WORD_BITS_LOG2 - 3));
-        prefetch(address);
-        prefetch(address.wrapping_add(Self::get_read_len::<W>() - 1));
-    }
+    /// Flips bits of a bucket that no other thread writes, and that no reader validates.
+    fn flip_bits<B: Bits>(memory: &mut Self::Mut<'_>, location: Location<'_>, mask: XorMask<B>);
 
     /// Applies an update, unless its bucket has changed since it was read.
-    fn try_commit<W: Word>(
+    fn try_commit<B: Bits>(
         memory: &mut Self::Mut<'_>,
-        layout: &BucketLayout,
-        update: BucketUpdate<W, Self::Version>,
+        update: BucketUpdate<'_, B, Self::Version>,
     ) -> bool;
 
     /// Applies two updates atomically, unless either bucket has changed since both were read.
-    fn try_commit_pair<W: Word>(
+    fn try_commit_pair<B: Bits>(
         memory: &mut Self::Mut<'_>,
-        layout: &BucketLayout,
-        updates: [BucketUpdate<W, Self::Version>; 2],
+        updates: [BucketUpdate<'_, B, Self::Version>; 2],
     ) -> bool;
 }

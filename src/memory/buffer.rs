@@ -1,4 +1,4 @@
-//! The heap allocation of a table.
+//! The heap allocation of a table, or of one of its segments.
 
 use std::ops::{Deref, DerefMut};
 
@@ -6,7 +6,8 @@ use crate::error::AllocationError;
 use crate::sys::PageAdvice;
 use crate::{alloc, sys};
 
-/// Bytes in whole, aligned words, so that they can become atomic words without a copy.
+/// Bytes in whole, aligned words, so that they can become atomic words without a copy. It has no
+/// unused capacity.
 #[derive(Default)]
 pub struct TableBuffer(Vec<u64>);
 
@@ -32,12 +33,6 @@ impl TableBuffer {
     fn advise_page_size(&self, advice: PageAdvice) {
         let start = self.as_ptr();
         sys::advise_page_size(start..start.wrapping_add(self.0.capacity() * 8), advice);
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, AllocationError> {
-        let mut buffer = Self::allocate_zeroed(bytes.len() as u64)?;
-        buffer.copy_from_slice(bytes);
-        Ok(buffer)
     }
 
     /// Appends zeros up to a size of `bytes`.
@@ -87,8 +82,9 @@ mod tests {
     use super::TableBuffer;
 
     #[test]
-    fn extending_appends_zeros_and_no_spare_capacity() {
-        let mut buffer = TableBuffer::from_bytes(&[1; 64]).unwrap();
+    fn extending_appends_zeros_and_no_unused_capacity() {
+        let mut buffer = TableBuffer::allocate_zeroed(64).unwrap();
+        buffer.fill(1);
         buffer.extend_to(96).unwrap();
         assert_eq!(*buffer, [&[1; 64][..], &[0; 32]].concat());
         assert_eq!(buffer.into_words().capacity(), 12);

@@ -4,90 +4,129 @@ use std::ops::Range;
 
 use super::bounds::get_checked_range;
 use super::bucket_memory::{BucketMemory, BucketSnapshot, BucketUpdate};
-use crate::bucket::{BitOffset, BucketLayout, Encoded, Word, XorMask};
+use super::location::Location;
+use super::segments::TableBytes;
+use crate::bucket::{Bits, Encoded, Word, XorMask};
 
-impl BucketMemory for [u8] {
-    type Mut<'a> = &'a mut [u8];
+/// The bytes of a table, or of a range of its buckets.
+pub trait Bytes: 'static {
+    fn read_split_index(&self) -> u32;
+    fn as_slice(&self, segment_index: Option<u32>) -> &[u8];
+    fn as_mut_slice(&mut self, segment_index: Option<u32>) -> &mut [u8];
+}
+
+impl Bytes for TableBytes {
+    #[inline(always)]
+    fn read_split_index(&self) -> u32 {
+        self.load_split_index()
+    }
+
+    #[inline(always)]
+    fn as_slice(&self, segment_index: Option<u32>) -> &[u8] {
+        self.get_segment(segment_index)
+    }
+
+    #[inline(always)]
+    fn as_mut_slice(&mut self, segment_index: Option<u32>) -> &mut [u8] {
+        self.get_segment_mut(segment_index)
+    }
+}
+
+impl Bytes for [u8] {
+    fn read_split_index(&self) -> u32 {
+        0
+    }
+
+    #[inline(always)]
+    fn as_slice(&self, _: Option<u32>) -> &[u8] {
+        self
+    }
+
+    #[inline(always)]
+    fn as_mut_slice(&mut self, _: Option<u32>) -> &mut [u8] {
+        self
+    }
+}
+
+impl<T: Bytes + ?Sized> BucketMemory for T {
+    type Mut<'a> = &'a mut T;
     type Version = ();
 
     const IS_SHARED: bool = false;
     const WORD_BITS_LOG2: u32 = 3;
 
     #[inline(always)]
-    fn reborrow<'a>(memory: &'a mut &mut [u8]) -> &'a mut [u8] {
+    fn reborrow<'a>(memory: &'a mut &mut T) -> &'a mut T {
         memory
     }
 
     #[inline(always)]
-    fn read_unvalidated<W: Word>(&self, offset: BitOffset) -> Encoded<W> {
-        let bytes = &self[get_checked_range(self.len(), offset.word_index, W::BYTES)];
-        Encoded(W::read_le(bytes).shift_right(offset.bit_offset))
+    fn get_split_index(&self) -> u32 {
+        self.read_split_index()
     }
 
     #[inline(always)]
-    fn try_load<W: Word>(
-        &self,
-        [first, second]: [BitOffset; 2],
-    ) -> Option<[BucketSnapshot<W, ()>; 2]> {
-        Some([
-            BucketSnapshot { offset: first, encoded: self.read_unvalidated(first), version: () },
-            BucketSnapshot { offset: second, encoded: self.read_unvalidated(second), version: () },
-        ])
-    }
-
-    #[inline(always)]
-    fn get_address_range(&self) -> Range<*const u8> {
-        self.as_ptr_range()
+    fn get_address_range(&self, segment_index: Option<u32>) -> Range<*const u8> {
+        self.as_slice(segment_index).as_ptr_range()
     }
 
     #[inline(always)]
     #[cfg_attr(false, mutants::skip)] // Changes only speed.
-    fn get_read_len<W: Word>() -> usize {
-        W::BYTES
+    fn get_read_len<B: Bits>() -> usize {
+        size_of::<B>()
     }
 
     #[inline(always)]
-    fn try_commit<W: Word>(
-        memory: &mut &mut [u8],
-        _: &BucketLayout,
-        update: BucketUpdate<W, ()>,
-    ) -> bool {
-        let (BucketSnapshot { offset, .. }, XorMask(mask)) = update;
-        let range = get_checked_range(memory.len(), offset.word_index, W::BYTES);
-        let bytes = &mut memory[range];
-        (W::read_le(bytes) ^ mask.shift_left(offset.bit_offset)).write_le(bytes);
+    fn read_unvalidated<B: Bits>(&self, location: Location<'_>) -> Encoded<B> {
+        let bytes = self.as_slice(location.segment_index);
+        Encoded(B::read_parts(
+            location.layout,
+            #[inline(always)]
+            |bit| {
+                let (index, shift) = location.get_position(bit, Self::WORD_BITS_LOG2);
+                let range = get_checked_range(bytes.len(), index, B::Part::BYTES);
+                B::Part::read_le(&bytes[range]).shift_right(shift)
+            },
+        ))
+    }
+
+    #[inline(always)]
+    fn try_load<'a, B: Bits>(
+        &self,
+        [a, b]: [Location<'a>; 2],
+    ) -> Option<[BucketSnapshot<'a, B, ()>; 2]> {
+        Some([
+            BucketSnapshot { location: a, encoded: self.read_unvalidated(a), version: () },
+            BucketSnapshot { location: b, encoded: self.read_unvalidated(b), version: () },
+        ])
+    }
+
+    #[inline(always)]
+    fn flip_bits<B: Bits>(memory: &mut &mut T, location: Location<'_>, XorMask(mask): XorMask<B>) {
+        let bytes = memory.as_mut_slice(location.segment_index);
+        mask.write_parts(
+            location.layout,
+            #[inline(always)]
+            |bit, part| {
+                let (index, shift) = location.get_position(bit, Self::WORD_BITS_LOG2);
+                let range = get_checked_range(bytes.len(), index, B::Part::BYTES);
+                let bytes = &mut bytes[range];
+                (B::Part::read_le(bytes) ^ part.shift_left(shift)).write_le(bytes);
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn try_commit<B: Bits>(memory: &mut &mut T, (snapshot, mask): BucketUpdate<'_, B, ()>) -> bool {
+        Self::flip_bits(memory, snapshot.location, mask);
         true
     }
 
     #[inline(always)]
-    fn try_commit_pair<W: Word>(
-        memory: &mut &mut [u8],
-        layout: &BucketLayout,
-        [first, second]: [BucketUpdate<W, ()>; 2],
+    fn try_commit_pair<B: Bits>(
+        memory: &mut &mut T,
+        [first, second]: [BucketUpdate<'_, B, ()>; 2],
     ) -> bool {
-        Self::try_commit(memory, layout, first) && Self::try_commit(memory, layout, second)
-    }
-}
-
-/// Stores consecutive buckets from `first_index`, which must start at a whole byte. It never reads
-/// the table, and zeroes up to one word after the last bucket.
-#[inline(always)]
-pub fn write_buckets<W: Word>(
-    bytes: &mut [u8],
-    layout: &BucketLayout,
-    first_index: u32,
-    buckets: impl Iterator<Item = Encoded<W>>,
-) {
-    let BitOffset { mut word_index, mut bit_offset, .. } = <[u8]>::get_offset(layout, first_index);
-    debug_assert_eq!(bit_offset, 0);
-    // The bits of the previous bucket that share a byte with this one.
-    let mut carry = 0;
-    let (bucket_bits, len) = (layout.bucket_bits, bytes.len());
-    for Encoded(bucket) in buckets {
-        (bucket.shift_left(bit_offset) | W::from(carry))
-            .write_le(&mut bytes[get_checked_range(len, word_index, W::BYTES)]);
-        word_index += ((bit_offset + bucket_bits) / 8) as usize;
-        bit_offset = (bit_offset + bucket_bits) % 8;
-        carry = bucket.get_byte_at(bucket_bits - 8) >> (8 - bit_offset);
+        Self::try_commit(memory, first) && Self::try_commit(memory, second)
     }
 }

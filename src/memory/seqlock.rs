@@ -5,129 +5,74 @@
 //! compare-and-swap from the version that it read, which also proves that its read is current.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::atomic_words;
 use super::bounds::get_checked_range;
 use super::bucket_memory::{BucketMemory, BucketSnapshot, BucketUpdate};
-use super::buffer::TableBuffer;
+use super::location::Location;
+use super::shared_segments::SharedSegments;
 use crate::alloc;
-use crate::bucket::{BitOffset, BucketLayout, Encoded, Word, XorMask};
+use crate::bucket::{Bits, Encoded, Word, XorMask};
 use crate::error::AllocationError;
 use crate::sync::{AtomicU64, fence, is_fault_injected};
 
 /// A bucket has an even number of bits, so this many buckets fill whole words.
 const BUCKETS_PER_GROUP: u32 = 32;
-const TABLE_BYTES_PER_STRIPE: usize = if cfg!(loom) { 16 } else { 512 };
+const TABLE_BYTES_PER_STRIPE: u64 = if cfg!(loom) { 16 } else { 512 };
 /// The versions of this many stripes stay in cache.
-const MAX_STRIPE_COUNT: usize = 2048;
+const MAX_STRIPE_COUNT: u64 = 2048;
 
 pub struct SeqlockMemory {
-    words: Box<[AtomicU64]>,
+    pub segments: SharedSegments,
     /// One per stripe. The length is a power of two.
     versions: Box<[AtomicU64]>,
 }
 
 impl SeqlockMemory {
-    /// Moves the memory out of `buffer`, unless it fails.
-    pub fn take_from(buffer: &mut TableBuffer) -> Result<Self, AllocationError> {
+    /// `create_segments` is the last step that can fail.
+    pub fn new(
+        table_bytes: u64,
+        create_segments: impl FnOnce() -> Result<SharedSegments, AllocationError>,
+    ) -> Result<Self, AllocationError> {
         let stripe_count =
-            1 << (buffer.len() / TABLE_BYTES_PER_STRIPE).clamp(1, MAX_STRIPE_COUNT).ilog2();
+            1 << (table_bytes / TABLE_BYTES_PER_STRIPE).clamp(1, MAX_STRIPE_COUNT).ilog2();
         let versions =
             alloc::collect_boxed(stripe_count, std::iter::repeat_with(AtomicU64::default))?;
-        Ok(Self { words: atomic_words::into_atomic(std::mem::take(buffer)), versions })
+        Ok(Self { segments: create_segments()?, versions })
     }
 
-    pub fn into_buffer(self) -> TableBuffer {
-        atomic_words::into_buffer(self.words)
-    }
-
-    /// # Safety
-    /// No thread may write to the table while the result is in use.
-    #[allow(unsafe_code)]
-    pub unsafe fn as_bytes(&self) -> &[u8] {
-        // SAFETY: the caller excludes writers.
-        unsafe { atomic_words::as_bytes(&self.words) }
-    }
-
-    /// Replaces the contents without locking, so readers can see any mix of old and new words.
-    /// The pages of `source` are released as they are copied, which limits peak memory.
-    pub fn overwrite(&self, source: TableBuffer) {
-        const WORDS_PER_CHUNK: usize = 1 << 19;
-        let source = atomic_words::into_atomic(source);
-        for (destination, source) in
-            self.words.chunks(WORDS_PER_CHUNK).zip(source.chunks(WORDS_PER_CHUNK))
-        {
-            destination
-                .iter()
-                .zip(source)
-                .for_each(|(word, new)| word.store(new.load(Relaxed), Relaxed));
-            atomic_words::release_pages(source);
-        }
-    }
-
-    /// Empties the table without locking.
-    pub fn clear(&self) {
-        self.words.iter().for_each(|word| word.store(0, Relaxed));
-    }
-
-    /// Releases the pages of a replaced table, which late readers can still be reading.
-    pub fn release_pages(&self) {
-        // A reader that loads a zero from here must also see that the table was replaced.
-        fence(SeqCst);
-        atomic_words::release_pages(&self.words);
-    }
-
-    pub fn get_heap_bytes(&self, is_released: bool) -> usize {
-        let releasable_bytes = atomic_words::get_releasable_range(&self.words).len();
-        let released_bytes = if is_released { releasable_bytes } else { 0 };
-        size_of_val(&*self.words) + size_of_val(&*self.versions) - released_bytes
+    /// See [`SharedSegments::get_heap_bytes`].
+    pub fn get_heap_bytes(&self, used_segments: Range<usize>) -> usize {
+        self.segments.get_heap_bytes(used_segments) + size_of_val(&*self.versions)
     }
 
     #[inline(always)]
-    fn get_version(&self, offset: BitOffset) -> &AtomicU64 {
-        let group_index = (offset.bucket_index / BUCKETS_PER_GROUP) as usize;
+    fn get_version(&self, location: Location<'_>) -> &AtomicU64 {
+        let group_index = (location.bucket_index / BUCKETS_PER_GROUP) as usize;
         &self.versions[group_index & self.versions.len().wrapping_sub(1)]
     }
 
     #[inline(always)]
-    fn try_lock<W>(
+    fn try_lock<B>(
         &self,
-        &BucketSnapshot { offset, version, .. }: &BucketSnapshot<W, u64>,
+        &BucketSnapshot { location, version, .. }: &BucketSnapshot<'_, B, u64>,
     ) -> bool {
         let result =
-            self.get_version(offset).compare_exchange(version, version + 1, Acquire, Relaxed);
+            self.get_version(location).compare_exchange(version, version + 1, Acquire, Relaxed);
         // A reader that sees a write made under the lock must also see the odd version.
         fence(Release);
         result.is_ok()
     }
 
     #[inline(always)]
-    fn unlock<W>(&self, snapshot: &BucketSnapshot<W, u64>) {
-        self.get_version(snapshot.offset).store(snapshot.version + 2, Release);
-    }
-
-    #[inline(always)]
-    fn apply_update<W: Word>(&self, layout: &BucketLayout, update: BucketUpdate<W, u64>) {
-        let (BucketSnapshot { offset, .. }, XorMask(mask)) = update;
-        // The word after the bucket's last one can belong to another stripe, so it is not stored to.
-        let last_index = get_last_word_index(layout, offset);
-        let flip_bits = |index: usize, bits: u64| {
-            let word = &self.words[index.min(last_index)];
-            word.store(word.load(Relaxed) ^ bits.to_le(), Relaxed);
-        };
-        for part in 0..W::BYTES / 8 {
-            let shifted =
-                u128::from((mask.into() >> (64 * part)) as u64) << (offset.bit_offset % 64);
-            flip_bits(offset.word_index + part, shifted as u64);
-            flip_bits(offset.word_index + part + 1, (shifted >> 64) as u64);
-        }
+    fn unlock<B>(&self, snapshot: &BucketSnapshot<'_, B, u64>) {
+        self.get_version(snapshot.location).store(snapshot.version + 2, Release);
     }
 }
 
 #[inline(always)]
-fn get_last_word_index(layout: &BucketLayout, offset: BitOffset) -> usize {
-    offset.word_index + (offset.bit_offset + layout.bucket_bits - 1) as usize / 64
+fn get_last_word_index(location: Location<'_>) -> usize {
+    location.word_index + (location.bit_offset + location.layout.bucket_bits - 1) as usize / 64
 }
 
 impl BucketMemory for SeqlockMemory {
@@ -143,20 +88,47 @@ impl BucketMemory for SeqlockMemory {
     }
 
     #[inline(always)]
-    fn read_unvalidated<W: Word>(&self, offset: BitOffset) -> Encoded<W> {
-        let words =
-            &self.words[get_checked_range(self.words.len(), offset.word_index, W::BYTES / 8 + 1)];
-        let load_word = |index: usize| u128::from(u64::from_le(words[index].load(Relaxed)));
-        let mut bits = 0;
-        for part in 0..W::BYTES / 8 {
-            let pair = (load_word(part + 1) << 64) + load_word(part);
-            bits += u128::from((pair >> (offset.bit_offset % 64)) as u64) << (64 * part);
-        }
-        Encoded(W::truncate(bits))
+    fn get_split_index(&self) -> u32 {
+        self.segments.get_split_index()
     }
 
     #[inline(always)]
-    fn try_load<W: Word>(&self, [a, b]: [BitOffset; 2]) -> Option<[BucketSnapshot<W, u64>; 2]> {
+    fn get_address_range(&self, segment_index: Option<u32>) -> Range<*const u8> {
+        self.segments.get_address_range(segment_index)
+    }
+
+    #[inline(always)]
+    #[cfg_attr(false, mutants::skip)] // Changes only speed.
+    fn get_read_len<B: Bits>() -> usize {
+        size_of::<B>() + 8
+    }
+
+    #[inline(always)]
+    fn read_unvalidated<B: Bits>(&self, location: Location<'_>) -> Encoded<B> {
+        let (words, word_count) =
+            (self.segments.get_words(location.segment_index), B::Part::BYTES / 8);
+        Encoded(B::read_parts(
+            location.layout,
+            #[inline(always)]
+            |bit| {
+                let (index, shift) = location.get_position(bit, Self::WORD_BITS_LOG2);
+                let words = &words[get_checked_range(words.len(), index, word_count + 1)];
+                let load_word = |index: usize| u128::from(u64::from_le(words[index].load(Relaxed)));
+                let mut bits = 0;
+                for index in 0..word_count {
+                    let pair = (load_word(index + 1) << 64) + load_word(index);
+                    bits += u128::from((pair >> (shift % 64)) as u64) << (64 * index);
+                }
+                B::Part::truncate(bits)
+            },
+        ))
+    }
+
+    #[inline(always)]
+    fn try_load<'a, B: Bits>(
+        &self,
+        [a, b]: [Location<'a>; 2],
+    ) -> Option<[BucketSnapshot<'a, B, u64>; 2]> {
         assert!(
             !self.versions.is_empty(),
             "this check replaces both bounds checks of the versions"
@@ -164,8 +136,8 @@ impl BucketMemory for SeqlockMemory {
         let versions = [self.get_version(a), self.get_version(b)];
         let before = [versions[0].load(Acquire), versions[1].load(Acquire)];
         let snapshots = [
-            BucketSnapshot { offset: a, encoded: self.read_unvalidated(a), version: before[0] },
-            BucketSnapshot { offset: b, encoded: self.read_unvalidated(b), version: before[1] },
+            BucketSnapshot { location: a, encoded: self.read_unvalidated(a), version: before[0] },
+            BucketSnapshot { location: b, encoded: self.read_unvalidated(b), version: before[1] },
         ];
         fence(Acquire);
         let mut after = [versions[0].load(Relaxed), versions[1].load(Relaxed)];
@@ -178,39 +150,46 @@ impl BucketMemory for SeqlockMemory {
     }
 
     #[inline(always)]
-    fn get_address_range(&self) -> Range<*const u8> {
-        let words = self.words.as_ptr_range();
-        words.start.cast()..words.end.cast()
+    fn flip_bits<B: Bits>(memory: &mut &Self, location: Location<'_>, XorMask(mask): XorMask<B>) {
+        // The word after the bucket's last one can belong to another stripe, so it is not stored to.
+        let (words, last_index) =
+            (memory.segments.get_words(location.segment_index), get_last_word_index(location));
+        let flip_word = |index: usize, bits: u64| {
+            let word = &words[index.min(last_index)];
+            word.store(word.load(Relaxed) ^ bits.to_le(), Relaxed);
+        };
+        mask.write_parts(
+            location.layout,
+            #[inline(always)]
+            |bit, part| {
+                let (start, shift) = location.get_position(bit, Self::WORD_BITS_LOG2);
+                for index in 0..B::Part::BYTES / 8 {
+                    let shifted = u128::from((part.into() >> (64 * index)) as u64) << (shift % 64);
+                    flip_word(start + index, shifted as u64);
+                    flip_word(start + index + 1, (shifted >> 64) as u64);
+                }
+            },
+        );
     }
 
     #[inline(always)]
-    #[cfg_attr(false, mutants::skip)] // Changes only speed.
-    fn get_read_len<W: Word>() -> usize {
-        W::BYTES + 8
-    }
-
-    #[inline(always)]
-    fn try_commit<W: Word>(
-        memory: &mut &Self,
-        layout: &BucketLayout,
-        update: BucketUpdate<W, u64>,
-    ) -> bool {
+    fn try_commit<B: Bits>(memory: &mut &Self, update: BucketUpdate<'_, B, u64>) -> bool {
         if !memory.try_lock(&update.0) {
             return false;
         }
-        memory.apply_update(layout, update);
+        Self::flip_bits(memory, update.0.location, update.1);
         memory.unlock(&update.0);
         true
     }
 
     #[inline(always)]
-    fn try_commit_pair<W: Word>(
+    fn try_commit_pair<B: Bits>(
         memory: &mut &Self,
-        layout: &BucketLayout,
-        mut updates: [BucketUpdate<W, u64>; 2],
+        mut updates: [BucketUpdate<'_, B, u64>; 2],
     ) -> bool {
-        let get_stripe =
-            |update: &BucketUpdate<W, u64>| std::ptr::from_ref(memory.get_version(update.0.offset));
+        let get_stripe = |update: &BucketUpdate<'_, B, u64>| {
+            std::ptr::from_ref(memory.get_version(update.0.location))
+        };
         // Locking in a fixed order prevents livelock between two writers of the same stripes.
         let order = get_stripe(&updates[0]).cmp(&get_stripe(&updates[1]));
         if order.is_gt() {
@@ -222,8 +201,8 @@ impl BucketMemory for SeqlockMemory {
         }
         let is_locked = is_same_stripe || memory.try_lock(&second.0);
         if is_locked {
-            memory.apply_update(layout, first);
-            memory.apply_update(layout, second);
+            Self::flip_bits(memory, first.0.location, first.1);
+            Self::flip_bits(memory, second.0.location, second.1);
             if !is_same_stripe {
                 memory.unlock(&second.0);
             }

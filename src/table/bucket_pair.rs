@@ -3,11 +3,11 @@
 
 use std::hint::select_unpredictable;
 
-use super::geometry::TableGeometry;
-use crate::bucket::{BitOffset, BucketLayout, Codec, Decoded, Word, XorMask};
-use crate::geometry::{CandidatePair, count_ticks_between, get_stamp};
+use super::locator::Locator;
+use crate::bucket::{Codec, Decoded, Matchable, SlotOperations, XorMask};
+use crate::geometry::{CandidatePair, StampWindow, count_ticks_between, get_stamp};
 use crate::key::Entry;
-use crate::memory::{BucketMemory, BucketSnapshot, BucketUpdate};
+use crate::memory::{BucketMemory, BucketSnapshot, BucketUpdate, Location};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InsertOutcome {
@@ -52,118 +52,148 @@ impl DuplicateRule {
     }
 }
 
-/// The two buckets of an entry, and the tag that it has in each.
+/// The two buckets of an entry, and the tag that it has in each. In a partly split table, they can
+/// have different layouts.
 #[derive(Clone, Copy)]
-pub struct BucketPair {
-    pub offsets: [BitOffset; 2],
-    pub tags: [u32; 2],
+pub struct BucketPair<'a> {
+    pub locations: [Location<'a>; 2],
+    pub tags: [u64; 2],
 }
 
-impl BucketPair {
+type Snapshot<'a, C, M> = BucketSnapshot<'a, <C as Codec>::Bucket, <M as BucketMemory>::Version>;
+
+impl<'a> BucketPair<'a> {
     #[inline(always)]
-    pub fn new<M: BucketMemory + ?Sized>(
-        layout: &BucketLayout,
-        [first, second]: CandidatePair,
-    ) -> Self {
-        let offsets =
-            [M::get_offset(layout, first.bucket_index), M::get_offset(layout, second.bucket_index)];
-        Self { offsets, tags: [first.tag, second.tag] }
+    pub fn new<M: BucketMemory + ?Sized>(locator: &Locator<'a>, [a, b]: CandidatePair) -> Self {
+        let locations = [
+            locator.locate_bucket::<M>(a.bucket_index),
+            locator.locate_bucket::<M>(b.bucket_index),
+        ];
+        Self { locations, tags: [a.tag, b.tag] }
     }
 
     #[inline(always)]
     pub fn locate<M: BucketMemory + ?Sized>(
-        geometry: &TableGeometry,
+        locator: &Locator<'a>,
         entry: Entry,
         has_stamp: bool,
     ) -> Self {
-        Self::new::<M>(geometry.layout, geometry.addressing.specialize(has_stamp).locate(entry))
+        let locator = locator.specialize(has_stamp);
+        let (first, first_tag) = locator.locate_entry::<M>(entry);
+        let (second, second_tag) =
+            locator.locate_entry::<M>(locator.addressing.get_alternate_entry(entry));
+        Self { locations: [first, second], tags: [first_tag, second_tag] }
+    }
+
+    #[inline(always)]
+    fn get_operations<C: Codec>(&self) -> [&'a C::Operations; 2] {
+        [C::get_operations(self.locations[0].layout), C::get_operations(self.locations[1].layout)]
+    }
+
+    #[inline(always)]
+    fn has_match<C: Codec>(&self, [first, second]: [Matchable<C::Bucket>; 2]) -> bool {
+        let [a, b] = self.get_operations::<C>();
+        (a.match_tag(first, self.tags[0]) | b.match_tag(second, self.tags[1])).has_match()
     }
 
     /// Returns `None` if a concurrent write interferes.
     #[inline(always)]
-    pub fn try_contains<C: Codec, M: BucketMemory + ?Sized>(
+    pub fn try_contains<C: Codec, M: BucketMemory + ?Sized>(self, memory: &M) -> Option<bool> {
+        Some(self.has_match::<C>(decode_for_match::<C, _>(memory.try_load(self.locations)?)))
+    }
+
+    /// With a `window`, the tags have no stamp, and match a slot with any stamp that is live in it.
+    #[inline(always)]
+    pub fn contains<C: Codec, M: BucketMemory + ?Sized>(
         self,
-        layout: &BucketLayout,
         memory: &M,
-    ) -> Option<bool> {
-        let [a, b] = memory.try_load::<C::Word>(self.offsets)?;
-        let buckets =
-            [C::decode_for_match(layout, a.encoded), C::decode_for_match(layout, b.encoded)];
-        Some(layout.swar.match_pair(buckets, self.tags).has_match())
+        window: Option<StampWindow>,
+    ) -> bool {
+        let buckets @ [first, second] = decode_for_match::<C, _>(memory.load(self.locations));
+        let Some(window) = window else { return self.has_match::<C>(buckets) };
+        let [a, b] = self.get_operations::<C>();
+        (a.match_ignoring_stamp(first, self.tags[0]) & a.match_live(first, window)
+            | b.match_ignoring_stamp(second, self.tags[1]) & b.match_live(second, window))
+        .has_match()
     }
 
     /// Returns the stamp of the slot that holds the entry.
     #[inline(always)]
-    pub fn find_stamp<C: Codec, M: BucketMemory + ?Sized>(
-        self,
-        layout: &BucketLayout,
-        memory: &M,
-    ) -> Option<u32> {
-        let [a, b] = memory.load::<C::Word>(self.offsets);
-        let buckets =
-            [C::decode_for_match(layout, a.encoded), C::decode_for_match(layout, b.encoded)];
-        layout.swar.find_stamp(buckets, self.tags)
+    pub fn find_stamp<C: Codec, M: BucketMemory + ?Sized>(self, memory: &M) -> Option<u32> {
+        self.match_stamp::<C>(decode_for_match::<C, _>(memory.load(self.locations)))
     }
 
     #[inline(always)]
-    pub fn count_copies<C: Codec, M: BucketMemory + ?Sized>(
-        self,
-        layout: &BucketLayout,
-        memory: &M,
-    ) -> u32 {
-        let [a, b] = memory.load::<C::Word>(self.offsets);
-        let count = |encoded, expected_tag: u32| {
-            layout
-                .swar
-                .iterate_tags(C::decode(layout, encoded))
-                .filter(|&tag| tag == expected_tag)
-                .count()
+    fn match_stamp<C: Codec>(&self, [first, second]: [Matchable<C::Bucket>; 2]) -> Option<u32> {
+        let [a, b] = self.get_operations::<C>();
+        let first_matches = a.match_ignoring_stamp(first, self.tags[0]);
+        let second_matches = b.match_ignoring_stamp(second, self.tags[1]);
+        if !(first_matches | second_matches).has_match() {
+            return None;
+        }
+        let is_first = first_matches.has_match();
+        Some(select_unpredictable(is_first, a, b).get_matched_stamp(
+            select_unpredictable(is_first, first, second),
+            select_unpredictable(is_first, first_matches, second_matches),
+        ))
+    }
+
+    #[inline(always)]
+    pub fn count_copies<C: Codec, M: BucketMemory + ?Sized>(self, memory: &M) -> u32 {
+        let count = |snapshot: Snapshot<'_, C, M>, expected_tag: u64| {
+            let layout = snapshot.location.layout;
+            let tags = C::get_operations(layout)
+                .iterate_tags(decode::<C, _>(snapshot), layout.swar.slot_count);
+            tags.filter(|&tag| tag == expected_tag).count() as u32
         };
-        (count(a.encoded, self.tags[0]) + count(b.encoded, self.tags[1])) as u32
+        let [a, b] = memory.load(self.locations);
+        count(a, self.tags[0]) + count(b, self.tags[1])
     }
 
     /// Inserts the entry into the emptier of its buckets.
     #[inline(always)]
     pub fn insert_without_eviction<C: Codec, M: BucketMemory + ?Sized>(
         self,
-        layout: &BucketLayout,
         memory: &mut M::Mut<'_>,
         rule: DuplicateRule,
     ) -> InsertOutcome {
-        let swar = &layout.swar;
         loop {
-            let [a, b] = memory.load::<C::Word>(self.offsets);
-            let (first, second) = (C::decode(layout, a.encoded), C::decode(layout, b.encoded));
-            if rule == DuplicateRule::Skip
-                && swar.match_pair([first, second], self.tags).has_match()
-            {
+            let [a, b] = memory.load::<C::Bucket>(self.locations);
+            let (first, second) = (decode::<C, _>(a), decode::<C, _>(b));
+            if rule == DuplicateRule::Skip && self.has_match::<C>([first.into(), second.into()]) {
                 return InsertOutcome::AlreadyPresent;
             }
             if let DuplicateRule::Expiring { first_stamp, extends } = rule
-                && let Some(stamp) = swar.find_stamp([first, second], self.tags)
+                && let Some(stamp) = self.match_stamp::<C>([first.into(), second.into()])
             {
                 let count_ticks = |stamp| count_ticks_between(first_stamp.into(), stamp);
-                let is_later = count_ticks(swar.get_stamp(self.tags[0])) > count_ticks(stamp);
-                if extends && is_later && !self.try_replace_stamp::<C, M>(layout, memory, [a, b]) {
+                let is_later = count_ticks(a.location.layout.swar.get_stamp(self.tags[0]))
+                    > count_ticks(stamp);
+                if extends && is_later && !self.try_replace_stamp::<C, M>(memory, [a, b]) {
                     continue;
                 }
                 return InsertOutcome::AlreadyPresent;
             }
-            let use_second = second < first;
+            let mut use_second = second < first;
+            if C::IS_PACKED && a.location.segment_index.is_some() {
+                // A full bucket of narrower slots can be the smaller integer.
+                let [a, b] = self.get_operations::<C>();
+                use_second = b.has_empty_slot(second) & use_second | !a.has_empty_slot(first);
+            }
             let bucket = select_unpredictable(use_second, second, first);
-            if !swar.has_empty_slot(bucket) {
+            let snapshot = BucketSnapshot::select_branchless(use_second, b, a);
+            let layout = snapshot.location.layout;
+            if !C::get_operations(layout).has_empty_slot(bucket) {
                 return InsertOutcome::NoEmptySlot;
             }
             let tag = select_unpredictable(use_second, self.tags[1], self.tags[0]);
-            let snapshot = BucketSnapshot::select_branchless(use_second, b, a);
-            let update =
-                create_update::<C, _>(layout, snapshot, C::insert_tag(layout, bucket, tag));
+            let update = create_update::<C, _>(snapshot, C::insert_tag(layout, bucket, tag));
             let is_committed = if rule != DuplicateRule::Store && M::IS_SHARED {
                 // The entry must also still be absent from the bucket that is not written.
                 let other = BucketSnapshot::select_branchless(use_second, a, b);
-                M::try_commit_pair(memory, layout, [update, (other, XorMask(Word::ZERO))])
+                M::try_commit_pair(memory, [update, (other, XorMask::default())])
             } else {
-                M::try_commit(memory, layout, update)
+                M::try_commit(memory, update)
             };
             if is_committed {
                 return InsertOutcome::Inserted;
@@ -175,71 +205,69 @@ impl BucketPair {
     #[inline(always)]
     fn try_replace_stamp<C: Codec, M: BucketMemory + ?Sized>(
         self,
-        layout: &BucketLayout,
         memory: &mut M::Mut<'_>,
-        [a, b]: [BucketSnapshot<C::Word, M::Version>; 2],
+        [a, b]: [Snapshot<'a, C, M>; 2],
     ) -> bool {
-        let swar = &layout.swar;
-        let use_first =
-            swar.match_ignoring_stamp(C::decode(layout, a.encoded), self.tags[0]).has_match();
+        let use_first = self.get_operations::<C>()[0]
+            .match_ignoring_stamp(decode::<C, _>(a), self.tags[0])
+            .has_match();
         let tag = select_unpredictable(use_first, self.tags[0], self.tags[1]);
         let snapshot = BucketSnapshot::select_branchless(use_first, a, b);
-        let bucket = C::decode(layout, snapshot.encoded);
-        let others = swar.remove_match(bucket, swar.match_ignoring_stamp(bucket, tag));
-        M::try_commit(
-            memory,
-            layout,
-            create_update::<C, _>(layout, snapshot, C::insert_tag(layout, others, tag)),
-        )
+        let (layout, bucket) = (snapshot.location.layout, decode::<C, _>(snapshot));
+        let operations = C::get_operations(layout);
+        let others = operations.remove_match(bucket, operations.match_ignoring_stamp(bucket, tag));
+        M::try_commit(memory, create_update::<C, _>(snapshot, C::insert_tag(layout, others, tag)))
     }
 
     /// Removes one copy of the entry, from the first bucket if that has one.
     #[inline(always)]
-    pub fn remove<C: Codec, M: BucketMemory + ?Sized>(
-        self,
-        layout: &BucketLayout,
-        memory: &mut M::Mut<'_>,
-    ) -> bool {
-        let swar = &layout.swar;
+    pub fn remove<C: Codec, M: BucketMemory + ?Sized>(self, memory: &mut M::Mut<'_>) -> bool {
+        let [first_operations, second_operations] = self.get_operations::<C>();
         loop {
-            let [a, b] = memory.load::<C::Word>(self.offsets);
-            let (first, second) =
-                (C::decode_for_match(layout, a.encoded), C::decode_for_match(layout, b.encoded));
-            let (first_matches, second_matches) =
-                (swar.match_tag(first, self.tags[0]), swar.match_tag(second, self.tags[1]));
+            let snapshots @ [a, b] = memory.load(self.locations);
+            let [first, second] = decode_for_match::<C, _>(snapshots);
+            let first_matches = first_operations.match_tag(first, self.tags[0]);
+            let second_matches = second_operations.match_tag(second, self.tags[1]);
             let use_second = !first_matches.has_match();
             let matches = select_unpredictable(use_second, second_matches, first_matches);
             if !matches.has_match() {
                 return false;
             }
-            let bucket = swar.clear_excess_bits(select_unpredictable(use_second, second, first));
             let snapshot = BucketSnapshot::select_branchless(use_second, b, a);
-            let update =
-                create_update::<C, _>(layout, snapshot, swar.remove_match(bucket, matches));
-            if M::try_commit(memory, layout, update) {
+            let operations = C::get_operations(snapshot.location.layout);
+            let bucket =
+                operations.clear_excess_bits(select_unpredictable(use_second, second, first));
+            let update = create_update::<C, _>(snapshot, operations.remove_match(bucket, matches));
+            if M::try_commit(memory, update) {
                 return true;
             }
         }
     }
 }
 
-/// Reads and decodes a bucket. A concurrent write can tear the result.
 #[inline(always)]
-pub fn read_bucket<C: Codec, M: BucketMemory + ?Sized>(
-    layout: &BucketLayout,
-    memory: &M,
-    bucket_index: u32,
-) -> Decoded<C::Word> {
-    C::decode(layout, memory.read_unvalidated(M::get_offset(layout, bucket_index)))
+pub fn decode<C: Codec, Version>(
+    snapshot: BucketSnapshot<'_, C::Bucket, Version>,
+) -> Decoded<C::Bucket> {
+    C::decode(snapshot.location.layout, snapshot.encoded)
+}
+
+#[inline(always)]
+fn decode_for_match<C: Codec, Version>(
+    [a, b]: [BucketSnapshot<'_, C::Bucket, Version>; 2],
+) -> [Matchable<C::Bucket>; 2] {
+    [
+        C::decode_for_match(a.location.layout, a.encoded),
+        C::decode_for_match(b.location.layout, b.encoded),
+    ]
 }
 
 /// Returns the update that replaces the contents of `snapshot` with `bucket`.
 #[inline(always)]
-pub fn create_update<C: Codec, Version>(
-    layout: &BucketLayout,
-    snapshot: BucketSnapshot<C::Word, Version>,
-    bucket: Decoded<C::Word>,
-) -> BucketUpdate<C::Word, Version> {
-    let mask = C::compute_xor_mask(layout, snapshot.encoded, bucket);
+pub fn create_update<'a, C: Codec, Version>(
+    snapshot: BucketSnapshot<'a, C::Bucket, Version>,
+    bucket: Decoded<C::Bucket>,
+) -> BucketUpdate<'a, C::Bucket, Version> {
+    let mask = C::compute_xor_mask(snapshot.location.layout, snapshot.encoded, bucket);
     (snapshot, mask)
 }

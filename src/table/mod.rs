@@ -1,13 +1,16 @@
-//! The operations on one table of one size.
+//! The operations on one table.
 //!
-//! Each is an [`dispatch::Operation`], written once and generic over the codec, the bucket memory
-//! and the instruction set. The file that defines it also adds its method to [`TableRef`] or
+//! Each is an [`dispatch::Operation`], written once and generic over the codec, the table's shape, the
+//! bucket memory and the instruction set. The file that defines it also adds its method to [`TableRef`] or
 //! [`TableMut`].
+
+mod geometry;
+
+mod locator;
+mod view;
 
 mod bucket_pair;
 mod dispatch;
-mod geometry;
-mod view;
 
 mod batch;
 mod bulk;
@@ -17,7 +20,7 @@ mod tests;
 
 pub use batch::{BatchInsertOptions, DeferredKeys, EntryChunk, MIN_BATCH_SIZE};
 pub use bucket_pair::{DuplicateRule, InsertOutcome};
-pub use bulk::{Doubling, MAX_CHUNK_LEN, Selection};
+pub use bulk::{MAX_CHUNK_LEN, PreparedSplit, Selection};
 pub use geometry::TableGeometry;
 pub use single::{ExtendedQueue, SearchQueue};
 #[cfg(all(test, loom))]

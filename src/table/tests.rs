@@ -8,9 +8,10 @@ use proptest::test_runner::TestRunner;
 
 use super::geometry::CacheLevel;
 use super::*;
-use crate::arch::{BuildIndex, InstructionSet};
+use crate::arch::InstructionSet;
+use crate::geometry::{FilterParameters, TableSize};
 use crate::key::{Entry, HashFunction, Key, KeyBatch, Keys};
-use crate::memory::{BucketMemory, SeqlockMemory, TableBuffer};
+use crate::memory::{BucketMemory, SeqlockMemory, SharedSegments, TableBytes};
 use crate::testing::{HASH_FUNCTION, create_parameters, create_seeded_config, list_encodings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,7 +36,7 @@ pub fn hash_to_entry(geometry: &TableGeometry, key: impl Key) -> Entry {
     geometry.entry_space.split_hash(HASH_FUNCTION.hash_key(&key))
 }
 
-pub fn list_entries(table: TableRef<'_, [u8]>) -> Vec<Entry> {
+pub fn list_entries(table: TableRef<'_, TableBytes>) -> Vec<Entry> {
     let mut entries = Vec::new();
     let Ok(()) = table.for_each_entry_chunk::<!>(Selection::All, |chunk| {
         entries.extend_from_slice(chunk);
@@ -44,9 +45,13 @@ pub fn list_entries(table: TableRef<'_, [u8]>) -> Vec<Entry> {
     entries
 }
 
+pub fn collect_bytes(table: TableRef<'_, TableBytes>) -> Vec<u8> {
+    table.iterate_bytes().collect::<Vec<_>>().concat()
+}
+
 /// A multiset of entries, each identified by its sorted candidates.
 #[derive(Debug, Default, PartialEq)]
-struct Model(BTreeMap<[(u32, u32); 2], u32>);
+struct Model(BTreeMap<[(u32, u64); 2], u32>);
 
 impl Model {
     fn get_count_mut(&mut self, geometry: &TableGeometry, entry: Entry) -> &mut u32 {
@@ -56,8 +61,8 @@ impl Model {
     }
 }
 
-fn run_single_operations(geometry: TableGeometry, table_bytes: u64, steps: &[Step]) -> Trace {
-    let mut table = Table { geometry, bytes: TableBuffer::allocate_zeroed(table_bytes).unwrap() };
+fn run_single_operations(mut table: Table, steps: &[Step]) -> Trace {
+    let geometry = table.geometry;
     let mut model = Model::default();
     let mut apply = |action, key: &u64| {
         let entry = hash_to_entry(&geometry, key);
@@ -73,10 +78,10 @@ fn run_single_operations(geometry: TableGeometry, table_bytes: u64, steps: &[Ste
             Action::Insert => false,
             Action::InsertIfAbsent => true,
         };
-        let old_bytes = table.bytes.to_vec();
+        let old_bytes = collect_bytes(table.as_ref());
         let outcome = table.as_mut().insert(entry, DuplicateRule::skip_if(if_absent));
         assert_eq!(outcome == InsertOutcome::AlreadyPresent, if_absent && *count > 0);
-        assert_eq!(outcome == InsertOutcome::Inserted, *table.bytes != old_bytes);
+        assert_eq!(outcome == InsertOutcome::Inserted, collect_bytes(table.as_ref()) != old_bytes);
         *count += u32::from(outcome == InsertOutcome::Inserted);
         outcome == InsertOutcome::Inserted
     };
@@ -86,12 +91,15 @@ fn run_single_operations(geometry: TableGeometry, table_bytes: u64, steps: &[Ste
         .collect();
 
     let expected_surplus: u32 = model.0.values().map(|count| count.saturating_sub(1)).sum();
-    assert_eq!(table.as_ref().count_surplus(0..geometry.bucket_count), u64::from(expected_surplus));
+    assert_eq!(
+        table.as_ref().count_surplus(0..table.as_ref().get_bucket_count()),
+        u64::from(expected_surplus)
+    );
     list_entries(table.as_ref())
         .into_iter()
         .for_each(|entry| *model.get_count_mut(&geometry, entry) -= 1);
     assert!(model.0.values().all(|&count| count == 0));
-    (results, table.bytes.to_vec())
+    (results, collect_bytes(table.as_ref()))
 }
 
 fn run_batches<M: BucketMemory + ?Sized>(
@@ -147,9 +155,9 @@ fn run_batches<M: BucketMemory + ?Sized>(
 }
 
 /// Runs batches that defer every eviction, and checks their results against the model.
-fn run_reordered_batches(geometry: &TableGeometry, table_bytes: u64, steps: &[Step]) -> Trace {
-    let mut bytes = TableBuffer::allocate_zeroed(table_bytes).unwrap();
-    let results = run_batches::<[u8]>(TableMut { geometry, memory: &mut bytes }, steps, u64::MAX);
+fn run_reordered_batches(mut table: Table, steps: &[Step]) -> Trace {
+    let results = run_batches(table.as_mut(), steps, u64::MAX);
+    let geometry = &table.geometry;
     let mut model = Model::default();
     for ((action, keys), results) in steps.iter().zip(&results) {
         for (key, &result) in keys.iter().zip(results) {
@@ -166,40 +174,71 @@ fn run_reordered_batches(geometry: &TableGeometry, table_bytes: u64, steps: &[St
             }
         }
     }
-    for entry in list_entries(TableRef { geometry, memory: &bytes }) {
+    for entry in list_entries(table.as_ref()) {
         *model.get_count_mut(geometry, entry) -= 1;
     }
     assert!(model.0.values().all(|&count| count == 0));
-    (results, bytes.to_vec())
+    (results, collect_bytes(table.as_ref()))
 }
 
+#[allow(unsafe_code)]
 fn check_batches(
-    geometry: &TableGeometry,
+    create_table: impl Fn() -> Table,
     steps: &[Step],
     max_reordered_count: u64,
-    (expected_results, expected_bytes): &Trace,
+    expected: &Trace,
 ) {
-    let allocate = || TableBuffer::allocate_zeroed(expected_bytes.len() as u64).unwrap();
-    let mut bytes = allocate();
-    assert_eq!(
-        &run_batches::<[u8]>(TableMut { geometry, memory: &mut bytes }, steps, max_reordered_count),
-        expected_results
-    );
-    assert_eq!(*bytes, *expected_bytes);
+    let mut table = create_table();
+    let results = run_batches(table.as_mut(), steps, max_reordered_count);
+    assert!((results, collect_bytes(table.as_ref())) == *expected);
 
-    let shared = SeqlockMemory::take_from(&mut allocate()).unwrap();
+    let Table { geometry, mut memory, .. } = create_table();
+    let (directory_len, split_index) =
+        (geometry.segments.get_directory_len(), memory.get_split_index());
+    let segments =
+        SharedSegments::new(directory_len, directory_len.max(1), Some(&mut memory)).unwrap();
+    for index in 0..directory_len {
+        // SAFETY: no other thread has the table.
+        unsafe { segments.store_segment(index, memory.take_segment(index)) };
+    }
+    segments.set_split_index(split_index);
+    let shared = SeqlockMemory::new(2048, || Ok(segments)).unwrap();
+    let table = TableMut::<SeqlockMemory> { geometry: &geometry, memory: &shared };
+    let results = run_batches(table, steps, max_reordered_count);
+    // SAFETY: the same.
+    let memory = unsafe { shared.segments.as_bytes() };
+    assert!((results, collect_bytes(TableRef { geometry: &geometry, memory })) == *expected);
+}
+
+fn check_every_build(parameters: &FilterParameters, size: TableSize, steps: &[Step]) {
+    let allocate = || Table::allocate(parameters, size).unwrap();
+    let expected = run_single_operations(allocate(), steps);
+    let reordered = run_reordered_batches(allocate(), steps);
+    for instruction_set in InstructionSet::list_supported() {
+        let geometry = TableGeometry::with_instruction_set(parameters, size.fold, instruction_set);
+        assert!(run_single_operations(Table { geometry, ..allocate() }, steps) == expected);
+        for cache_level in [CacheLevel::L2, CacheLevel::L3, CacheLevel::Dram] {
+            let create_table =
+                || Table { geometry: TableGeometry { cache_level, ..geometry }, ..allocate() };
+            check_batches(create_table, steps, 0, &expected);
+            check_batches(create_table, steps, u64::MAX, &reordered);
+        }
+    }
+
+    let mut table = allocate();
+    run_batches(table.as_mut(), steps, 0);
+    let larger_size = TableSize::unsplit(size.fold.saturating_sub(2));
+    let (entries, larger) =
+        (list_entries(table.as_ref()), table.as_ref().copy(parameters, larger_size).unwrap());
     assert_eq!(
-        &run_batches::<SeqlockMemory>(
-            TableMut { geometry, memory: &shared },
-            steps,
-            max_reordered_count
-        ),
-        expected_results
+        (larger.as_ref().get_size(), list_entries(larger.as_ref()).len()),
+        (larger_size, entries.len())
     );
-    #[allow(unsafe_code)]
-    // SAFETY: no other thread has the table.
-    let shared_bytes = unsafe { shared.as_bytes() };
-    assert_eq!(shared_bytes, expected_bytes);
+    assert!(
+        entries
+            .iter()
+            .all(|&it| larger.as_ref().count_copies(it) == table.as_ref().count_copies(it))
+    );
 }
 
 #[test]
@@ -207,39 +246,20 @@ fn every_build_matches_the_model_and_gives_the_same_table() {
     assert!(InstructionSet::list_supported().count() > 0);
     let mut runner = TestRunner::new(create_seeded_config(1));
     // Mutation tests run this many times, unoptimized. Every eleventh encoding still covers each codec.
-    for (slot_bits, bucket_size, semi_sorted) in
+    for (bits, bucket_size, semi_sorted) in
         list_encodings().step_by(if cfg!(mutants) { 11 } else { 1 })
     {
-        let cases = (generate_steps(), 0..40u32, 0..3u32.min(slot_bits - 3));
-        let (steps, extra_pairs, fold) = cases.new_tree(&mut runner).unwrap().current();
-        let bucket_count = ((200 / bucket_size) << fold & !1) + 2 * extra_pairs;
-        let parameters =
-            create_parameters((slot_bits - fold, bucket_size, semi_sorted), bucket_count, fold);
-        let (geometry, table_bytes) =
-            (TableGeometry::new(&parameters, fold), parameters.get_table_bytes(fold));
-        let expected = run_single_operations(geometry, table_bytes, &steps);
-        let reordered = run_reordered_batches(&geometry, table_bytes, &steps);
-        for instruction_set in InstructionSet::list_supported() {
-            let geometry = TableGeometry {
-                instruction_set,
-                build_index: BuildIndex::new(geometry.layout.codec as usize, instruction_set),
-                ..geometry
-            };
-            assert!(run_single_operations(geometry, table_bytes, &steps) == expected);
-            for cache_level in [CacheLevel::L2, CacheLevel::L3, CacheLevel::Dram] {
-                let geometry = TableGeometry { cache_level, ..geometry };
-                check_batches(&geometry, &steps, 0, &expected);
-                check_batches(&geometry, &steps, u64::MAX, &reordered);
-            }
-
-            let table = TableRef { geometry: &geometry, memory: &expected.1[..] };
-            let (entries, unfolded) =
-                (list_entries(table), table.copy_at_fold(&parameters, 0).unwrap());
-            assert_eq!(list_entries(unfolded.as_ref()).len(), entries.len());
-            assert!(
-                entries
-                    .iter()
-                    .all(|&it| unfolded.as_ref().count_copies(it) == table.count_copies(it))
+        let cases = (generate_steps(), 0..10u32, 2..24u32);
+        let (steps, extra_pairs, large_fold) = cases.new_tree(&mut runner).unwrap().current();
+        // The tables are flat, partly split at the same slot width, and partly split with wider slots.
+        for (bits, fold) in [(bits, 0), (bits.max(5) - 1, 1), (bits, large_fold)] {
+            let bucket_count = ((200 / bucket_size).max(34) << fold) + 2 * extra_pairs;
+            let parameters =
+                create_parameters((bits, bucket_size, semi_sorted), bucket_count, fold);
+            check_every_build(
+                &parameters,
+                TableSize { fold, split_index: 32 * fold.min(1) },
+                &steps,
             );
         }
     }
@@ -252,8 +272,10 @@ fn no_table_size_loses_a_key() {
         let mut parameters =
             create_parameters(encodings[bucket_count as usize / 2 % 4], bucket_count, 0);
         parameters.hash_function = HashFunction::Xxh3 { seed: bucket_count.into() };
-        let (mut table, slot_count) =
-            (Table::allocate(&parameters, 0).unwrap(), parameters.get_slot_count(0));
+        let (mut table, slot_count) = (
+            Table::allocate(&parameters, TableSize::unsplit(0)).unwrap(),
+            parameters.get_slot_count(TableSize::unsplit(0)),
+        );
         let entries = (0..slot_count).map(|key| {
             parameters.get_entry_space().split_hash(parameters.hash_function.hash_key(&key))
         });
@@ -265,14 +287,15 @@ fn no_table_size_loses_a_key() {
         assert!(stored.len() as u64 >= slot_count * 3 / 4, "{bucket_count} buckets");
         assert_eq!(list_entries(table.as_ref()).len(), stored.len());
         assert!(stored.iter().all(|&entry| table.as_mut().remove(entry)), "{bucket_count} buckets");
-        assert!(table.bytes.iter().all(|&byte| byte == 0));
+        assert!(collect_bytes(table.as_ref()).iter().all(|&byte| byte == 0));
     }
 }
 
 #[test]
 fn a_hash_whose_fingerprint_bits_are_zero_is_stored() {
     for encoding in list_encodings() {
-        let mut table = Table::allocate(&create_parameters(encoding, 10, 0), 0).unwrap();
+        let mut table =
+            Table::allocate(&create_parameters(encoding, 10, 0), TableSize::unsplit(0)).unwrap();
         for entry in [0, u64::MAX << 32].map(|hash| table.geometry.entry_space.split_hash(hash)) {
             assert!(!table.as_ref().contains(entry));
             assert_eq!(table.as_mut().insert(entry, DuplicateRule::Store), InsertOutcome::Inserted);

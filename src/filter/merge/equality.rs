@@ -53,8 +53,8 @@ impl<S: Storage> Eq for Filter<S> {}
 
 fn has_identical_table(a: Snapshot<'_>, b: Snapshot<'_>) -> bool {
     a.table.geometry.layout.bucket_bits == b.table.geometry.layout.bucket_bits
-        && a.table.geometry.get_fold() == b.table.geometry.get_fold()
-        && a.table.memory == b.table.memory
+        && a.table.get_size() == b.table.get_size()
+        && a.table.iterate_bytes().eq(b.table.iterate_bytes())
 }
 
 fn has_equal_contents(a: Snapshot<'_>, b: Snapshot<'_>) -> bool {

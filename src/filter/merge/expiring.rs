@@ -7,9 +7,7 @@ use crate::access::{Owned, Snapshot};
 use crate::error::{Error, InsertError};
 use crate::filter::clock::{HandleClock, check_first_time};
 use crate::filter::context::FilterContext;
-use crate::filter::write::InsertOptions;
-use crate::filter::write::insert_batch;
-use crate::filter::write::sweep;
+use crate::filter::write::{InsertOptions, insert_batch, sweep};
 use crate::geometry::{FilterParameters, StampWindow};
 use crate::key::{Entry, KeyBatch};
 use crate::options::Clock;
@@ -55,16 +53,13 @@ pub fn build_merged(
     time_ms: u64,
 ) -> Result<Owned, InsertError> {
     let parameters = &context.parameters;
-    let target_fold = target.table.geometry.get_fold();
+    let target_size = target.table.get_size();
     let used_slot_count = sources
         .iter()
         .chain([target])
         .fold(0, |sum: u64, it| sum.saturating_add(it.metadata.used_slot_count));
-    let mut merged = Owned::copy_from(
-        parameters,
-        target,
-        parameters.get_fold_for(used_slot_count).min(target_fold),
-    )?;
+    let mut merged =
+        Owned::copy_and_grow(parameters, target, parameters.get_size_for(used_slot_count))?;
     sweep(parameters, &mut merged, time_ms);
     let tick = parameters.get_tick(time_ms);
     let options = InsertOptions { rule: DuplicateRule::expiring(tick, true), is_transfer: true };
@@ -75,7 +70,7 @@ pub fn build_merged(
                 .map(drop)
         })?;
     }
-    shrink(context, &mut merged, target_fold)?;
+    shrink(context, &mut merged, target_size)?;
     Ok(merged)
 }
 

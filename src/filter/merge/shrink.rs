@@ -1,12 +1,11 @@
 //! Shrinking a filter that has grown.
 
 use super::transfer::Transfer;
-use crate::access::{ExclusiveAccess, Metadata, Owned, ScanExtent};
+use crate::access::{ExclusiveAccess, Metadata, Owned};
 use crate::error::InsertError;
 use crate::filter::context::FilterContext;
-use crate::filter::write::InsertOptions;
-use crate::filter::write::sweep;
-use crate::filter::write::{Consolidation, count_surplus, sample_table};
+use crate::filter::write::{InsertOptions, sweep};
+use crate::geometry::TableSize;
 use crate::overflow::Counters;
 use crate::table::{DuplicateRule, Table};
 
@@ -19,7 +18,7 @@ pub fn shrink_to_fit(
     if parameters.is_expiring() {
         sweep(parameters, access, clock.read_time_ms());
     }
-    if !shrink(context, access, parameters.max_fold)?
+    if !shrink(context, access, parameters.get_initial_size())?
         && let Some(counters) =
             Counters::copy_from(access.get_snapshot().counters, parameters.get_entry_id_bits())?
     {
@@ -28,44 +27,30 @@ pub fn shrink_to_fit(
     Ok(())
 }
 
-/// Moves the entries to the smallest table that holds them, at `max_fold` at most. Returns whether
-/// that is smaller than the current table.
+/// Moves the entries to the smallest table that holds them, and that has at least `min_size`.
+/// Returns whether that is smaller than the current table.
 pub fn shrink(
     context: &FilterContext,
     access: &mut impl ExclusiveAccess,
-    max_fold: u32,
+    min_size: TableSize,
 ) -> Result<bool, InsertError> {
-    let parameters = &context.parameters;
-    let snapshot = access.get_snapshot();
-    let (fold, used_slot_count) =
-        (snapshot.table.geometry.get_fold(), snapshot.metadata.used_slot_count);
-    if fold >= max_fold {
+    let (parameters, snapshot) = (&context.parameters, access.get_snapshot());
+    let (size, metadata) = (snapshot.table.get_size(), snapshot.metadata);
+    let smaller_size = parameters.get_size_for(metadata.used_slot_count).max(min_size);
+    if smaller_size >= size {
         return Ok(false);
     }
-    let has_repeats = !snapshot.counters.is_empty()
-        || parameters.proves_repeats(used_slot_count, sample_table(parameters, access));
-    let surplus_count =
-        if has_repeats { count_surplus(parameters, access, ScanExtent::WholeTable) } else { 0 };
-    let smaller_fold =
-        parameters.get_fold_for(used_slot_count.saturating_sub(surplus_count)).min(max_fold);
-    if smaller_fold <= fold {
-        return Ok(false);
-    }
-    // With the surplus copies already in its counters, the new table takes each entry once.
-    let counters = match has_repeats {
-        true => Some(Consolidation::prepare(parameters, access)?.into_counters()),
-        false => None,
-    };
-    let metadata = Metadata { used_slot_count: 0, ..access.get_snapshot().metadata };
-    let mut smaller = Owned::new(Table::allocate(parameters, smaller_fold)?, counters, metadata);
-    let rule = match parameters.is_expiring() {
+    let counters = Counters::copy_from(snapshot.counters, parameters.get_entry_id_bits())?;
+    let table = Table::allocate(parameters, smaller_size)?;
+    let mut smaller = Owned::new(table, counters, Metadata { used_slot_count: 0, ..metadata });
+    let rule = match snapshot.table.geometry.has_stamps {
         true => DuplicateRule::expiring(metadata.sweep_tick, true),
-        false => DuplicateRule::skip_if(has_repeats),
+        false => DuplicateRule::Store,
     };
     let options = InsertOptions { rule, is_transfer: true };
-    match Transfer::new(context, &mut smaller).add_table(access.get_snapshot().table, options) {
-        Ok(()) if smaller.get_snapshot().table.geometry.get_fold() > fold => {
-            access.replace_contents(smaller.into_contents())?;
+    match Transfer::new(context, &mut smaller).add_table(snapshot.table, options) {
+        Ok(()) if smaller.get_snapshot().table.get_size() < size => {
+            access.replace_contents(parameters, smaller.into_contents())?;
             Ok(true)
         }
         Ok(()) | Err(InsertError::FULL) => Ok(false),

@@ -65,9 +65,8 @@ pub fn merge(
     target.with_exclusive(|target| {
         guards.extend(later.iter().map(|source| source.block_writers()));
         let original = target.get_snapshot();
-        let target_copy = includes_target
-            .then(|| Owned::copy_from(parameters, &original, original.table.geometry.get_fold()))
-            .transpose()?;
+        let target_copy =
+            includes_target.then(|| Owned::copy_from(parameters, &original)).transpose()?;
         let get_snapshot = |source: &Option<&dyn MergeSource>| {
             let rank = source.map_or(target_rank, MergeSource::get_lock_rank);
             match others.binary_search_by_key(&rank, |other| other.get_lock_rank()) {
@@ -91,7 +90,7 @@ pub fn merge(
             let time_ms = expiring::get_merge_time(parameters, (clock, original), sources)?;
             let merged = expiring::build_merged(context, &original, &snapshots, time_ms);
             verify_sources()?;
-            target.replace_contents(merged?.into_contents())?;
+            target.replace_contents(parameters, merged?.into_contents())?;
             clock.advance_to(time_ms);
         } else {
             merge_snapshots(context, target, &snapshots, mode, &|| Ok(verify_sources()?))?;
@@ -126,20 +125,19 @@ fn merge_snapshots(
     }
     let merged = build_merged(context, &original, sources, source_slot_count, mode);
     verify_sources()?;
-    Ok(target.replace_contents(merged?.into_contents())?)
+    Ok(target.replace_contents(parameters, merged?.into_contents())?)
 }
 
-/// Whether the sources are small, and the capacity guarantee covers them at the current size.
+/// Whether the sources are small, and the capacity guarantee covers them.
 fn fits_in_place(
     parameters: &FilterParameters,
     target: &Snapshot<'_>,
     sources: &[Snapshot<'_>],
     source_slot_count: u64,
 ) -> bool {
-    let fold = target.table.geometry.get_fold();
-    let guaranteed_count = parameters.max_capacity.min(target.table.geometry.growth_trigger);
-    let remaining_capacity = guaranteed_count.saturating_sub(target.metadata.used_slot_count);
-    source_slot_count <= parameters.get_slot_count(fold) / MAX_IN_PLACE_DIVISOR
+    let remaining_capacity =
+        parameters.max_capacity.saturating_sub(target.metadata.used_slot_count);
+    source_slot_count <= parameters.get_slot_count(target.table.get_size()) / MAX_IN_PLACE_DIVISOR
         && (source_slot_count <= remaining_capacity
             || count_absent_entries(target, sources) <= remaining_capacity)
 }
@@ -167,13 +165,13 @@ fn build_merged(
     mode: MergeMode,
 ) -> Result<Owned, InsertError> {
     let parameters = &context.parameters;
-    let target_fold = target.table.geometry.get_fold();
-    let fold =
-        parameters.get_fold_for(target.metadata.used_slot_count.saturating_add(source_slot_count));
-    let mut merged = Owned::copy_from(parameters, target, fold.min(target_fold))?;
+    let target_size = target.table.get_size();
+    let size =
+        parameters.get_size_for(target.metadata.used_slot_count.saturating_add(source_slot_count));
+    let mut merged = Owned::copy_and_grow(parameters, target, size)?;
     let mut transfer = Transfer::new(context, &mut merged);
     sources.iter().try_for_each(|source| transfer.add_source(source, mode))?;
-    shrink(context, &mut merged, target_fold)?;
+    shrink(context, &mut merged, target_size)?;
     Ok(merged)
 }
 

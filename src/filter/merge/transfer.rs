@@ -9,6 +9,7 @@ use crate::filter::write::increase_counter;
 use crate::filter::write::remove_copies;
 use crate::filter::write::{insert, insert_batch};
 use crate::key::{Entry, KeyBatch};
+use crate::memory::TableBytes;
 use crate::table::{DuplicateRule, MAX_CHUNK_LEN, Selection, TableRef};
 
 /// How a merge combines the counts of a key that is in several filters.
@@ -78,7 +79,7 @@ impl<'a, A: ExclusiveAccess> Transfer<'a, A> {
 
     pub fn add_table(
         &mut self,
-        table: TableRef<'_, [u8]>,
+        table: TableRef<'_, TableBytes>,
         options: InsertOptions,
     ) -> Result<(), InsertError> {
         table.for_each_entry_chunk(Selection::All, |entries| {

@@ -5,8 +5,8 @@ use arrayvec::ArrayVec;
 
 use super::options::{BatchState, InsertOptions};
 use super::plain;
-use super::repeats::{try_increase_counter, try_increase_counter_by_id};
-use crate::access::{WriteAccess, Writer};
+use super::repeats::{increase_counter, try_increase_counter, try_increase_counter_by_id};
+use crate::access::{ExclusiveAccess, WriteAccess, Writer};
 use crate::error::InsertError;
 use crate::filter::batch::Chunk;
 use crate::geometry::FilterParameters;
@@ -31,11 +31,25 @@ pub fn insert(
         if options.rule == DuplicateRule::Skip {
             return Ok(false);
         }
-        if try_increase_counter(&mut access.lock_shared(), entry, 1)? {
+        let is_counted = try_increase_counter(&mut access.lock_shared(), entry, 1)?;
+        if is_counted || count_exclusively(parameters, access, entry)? {
             break;
         }
     }
     Ok(true)
+}
+
+/// Counts a copy of `entry` even if that needs the first counter. Returns false if it is absent.
+#[cold]
+fn count_exclusively(
+    parameters: &FilterParameters,
+    access: &mut impl WriteAccess,
+    entry: Entry,
+) -> Result<bool, InsertError> {
+    access.with_exclusive(|access| match access.get_snapshot().table.contains(entry) {
+        true => increase_counter(parameters, access, entry, 1).map(|()| true),
+        false => Ok(false),
+    })
 }
 
 /// Inserts the absent entries of a prefix of `chunk`, and then counts the others. Returns the
@@ -53,6 +67,9 @@ pub fn insert_chunk(
     let (Chunk { keys, results, deferred }, mut writer) = (chunk, access.lock_shared());
     writer.request_huge_pages(keys.len());
     let keys = keys.slice(0, plain::count_batched_keys(&writer, keys));
+    if keys.len() == 0 {
+        return 0;
+    }
     let (mut entry_chunk, mut is_new) = (EntryChunk::new(), [false; MAX_CHUNK_LEN]);
     let (entries, ids) = entry_chunk.fill(writer.table.geometry, &keys);
     let options = BatchInsertOptions {

@@ -16,8 +16,7 @@ mod expiring;
 pub use counting::remove_copies;
 pub use expiring::{insert_with_ttl, sweep, validate_ttl};
 pub use options::InsertOptions;
-pub use policy::{insert_or_grow, try_insert};
-pub use repeats::{Consolidation, count_surplus, increase_counter, sample_table};
+pub use repeats::increase_counter;
 
 use self::options::BatchState;
 use super::batch::{BatchOperation, Chunk, run_batch};
@@ -39,16 +38,23 @@ enum Mode {
 }
 
 #[inline(always)]
-fn select_mode(context: &FilterContext, has_counters: bool) -> Mode {
+fn select_mode(context: &FilterContext, uses_counters: bool) -> Mode {
     if context.parameters.is_expiring() {
         std::hint::cold_path();
         Mode::Expiring
-    } else if has_counters {
+    } else if uses_counters {
         std::hint::cold_path();
         Mode::Counting
     } else {
         Mode::Plain
     }
+}
+
+/// A growing filter counts from the start. Its used slots then equal its distinct entries, so
+/// repeats never make it grow, and it never has to scan for them.
+#[inline(always)]
+fn select_insert_mode(context: &FilterContext, access: &impl WriteAccess) -> Mode {
+    select_mode(context, context.parameters.is_growing() || access.has_counters())
 }
 
 /// Returns whether the entry was stored, rather than skipped.
@@ -59,7 +65,7 @@ pub fn insert(
     entry: Entry,
     options: InsertOptions,
 ) -> Result<bool, InsertError> {
-    match select_mode(context, access.has_counters()) {
+    match select_insert_mode(context, access) {
         Mode::Plain => plain::insert(&context.parameters, access, entry, options),
         Mode::Counting => counting::insert(&context.parameters, access, entry, options),
         Mode::Expiring => expiring::insert(context, access, entry, options),
@@ -114,7 +120,7 @@ impl<W: WriteAccess> BatchOperation for BatchInsert<'_, W> {
     #[inline(never)]
     fn process_blocks(&mut self, chunk: &mut Chunk<'_>) -> usize {
         let (context, access, state) = (self.context, &mut *self.access, &mut self.state);
-        match select_mode(context, access.has_counters()) {
+        match select_insert_mode(context, access) {
             _ if state.has_stopped() => 0,
             Mode::Plain => plain::insert_chunk(&context.parameters, access, chunk, state),
             Mode::Counting => counting::insert_chunk(&context.parameters, access, chunk, state),

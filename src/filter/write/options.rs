@@ -28,7 +28,7 @@ impl InsertOptions {
     ) -> bool {
         !self.is_transfer
             && writer.used_slots.get_count()
-                > parameters.get_capacity_limit(writer.table.geometry.get_fold())
+                > parameters.get_capacity_limit(writer.table.as_ref().get_bucket_count())
     }
 
     /// Returns how many more entries are within the capacity, whatever the table holds.

@@ -66,7 +66,7 @@ pub fn count_batched_keys<M: BucketMemory + ?Sized>(
     keys: &KeyBatch<'_>,
 ) -> usize {
     let geometry = writer.table.geometry;
-    let remaining_capacity = geometry.growth_trigger.saturating_sub(writer.used_slots.get_count());
+    let remaining_capacity = writer.growth_trigger.saturating_sub(writer.used_slots.get_count());
     geometry.get_batched_key_count(remaining_capacity.min(keys.len() as u64) as usize)
 }
 

@@ -4,13 +4,13 @@
 //! counters. With threads, that invariant holds because an increment and a removal both hold the
 //! lock of the entry's counter shard while they read or change the table.
 
-use crate::access::{ExclusiveAccess, ScanExtent, Snapshot, Writer};
+use crate::access::{ExclusiveAccess, Metadata, Snapshot, Writer};
 use crate::error::InsertError;
 use crate::geometry::{FilterParameters, Sample};
 use crate::key::{Entry, KeyBatch};
 use crate::memory::BucketMemory;
 use crate::overflow::Counters;
-use crate::table::{MAX_CHUNK_LEN, Selection, TableRef};
+use crate::table::{MAX_CHUNK_LEN, Selection};
 
 /// Adds `copy_count` to the counter of an entry that was just seen in the table. Returns false if
 /// the counters are not allocated, or if another thread has removed the entry since.
@@ -66,37 +66,18 @@ pub fn increase_counter(
     Ok(())
 }
 
-pub fn count_surplus(
-    parameters: &FilterParameters,
-    access: &mut impl ExclusiveAccess,
-    extent: ScanExtent,
-) -> u64 {
-    let used_slot_count = access.get_snapshot().metadata.used_slot_count;
-    if let Some(count) = access.lock_shared().scan_cache.get_surplus_count(extent, used_slot_count)
-    {
-        return count;
-    }
-    let table = access.get_snapshot().table;
-    let count = table.count_surplus(
-        0..match extent {
-            ScanExtent::Sample => parameters.get_sampled_bucket_count(table.geometry.get_fold()),
-            ScanExtent::WholeTable => table.geometry.bucket_count,
-        },
-    );
-    access.lock_shared().scan_cache.set_surplus_count(extent, used_slot_count, count);
-    count
-}
-
 /// Counts the surplus copies in the buckets that represent the table.
 pub fn sample_table(parameters: &FilterParameters, access: &mut impl ExclusiveAccess) -> Sample {
-    let Snapshot { table: TableRef { geometry, .. }, metadata, .. } = access.get_snapshot();
-    let bucket_count = parameters.get_sampled_bucket_count(geometry.get_fold());
-    let entry_count = u128::from(metadata.used_slot_count) * u128::from(bucket_count)
-        / u128::from(geometry.bucket_count);
-    Sample {
-        entry_count: entry_count as u64,
-        surplus_count: count_surplus(parameters, access, ScanExtent::Sample),
-    }
+    let Snapshot { table, metadata: Metadata { used_slot_count, .. }, .. } = access.get_snapshot();
+    let total_bucket_count = table.get_bucket_count();
+    let bucket_count = parameters.get_sampled_bucket_count(total_bucket_count);
+    let cached_count = access.lock_shared().scan_cache.get_surplus_count(used_slot_count);
+    let surplus_count =
+        cached_count.unwrap_or_else(|| access.get_snapshot().table.count_surplus(0..bucket_count));
+    access.lock_shared().scan_cache.set_surplus_count(used_slot_count, surplus_count);
+    let entry_count =
+        u128::from(used_slot_count) * u128::from(bucket_count) / u128::from(total_bucket_count);
+    Sample { entry_count: entry_count as u64, surplus_count }
 }
 
 /// A prepared move of every surplus copy from the table to the counters. Dropping it changes nothing.
@@ -123,23 +104,13 @@ impl Consolidation {
         Ok(Self { counters })
     }
 
-    /// Adds one more copy of an entry that is in `table`.
-    pub fn add_copy(&mut self, table: TableRef<'_, [u8]>, entry: Entry) -> Result<(), InsertError> {
-        let id = table.geometry.addressing.get_entry_id(entry);
-        self.counters.get_shard_mut(id).increase(id, 1, || 1)
-    }
-
-    pub fn into_counters(self) -> Box<Counters> {
-        self.counters
-    }
-
     /// Since [`Self::prepare`], the table may have gained only entries that it did not hold.
     pub fn commit(self, access: &mut impl ExclusiveAccess) {
         // The counters grow first, so that a concurrent count is never too low.
         let mut writer = access.replace_counters(self.counters);
         writer.scan_cache.clear();
         let (mut buckets, mut buffer) =
-            (0..writer.table.geometry.bucket_count, [Entry::default(); MAX_CHUNK_LEN]);
+            (0..writer.table.as_ref().get_bucket_count(), [Entry::default(); MAX_CHUNK_LEN]);
         while !buckets.is_empty() {
             let surplus = writer.table.as_ref().collect_entries(
                 Selection::Surplus,

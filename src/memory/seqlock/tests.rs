@@ -1,42 +1,60 @@
 //! The locking protocol, with one thread acting as each party in turn.
 
 use super::*;
+use crate::bucket::BucketLayout;
+use crate::memory::{TableBuffer, TableBytes};
 use crate::testing::create_parameters;
+
+type Snapshot = BucketSnapshot<'static, u64, u64>;
 
 /// 1,000 buckets of 48 bits.
 struct Fixture {
     table: SeqlockMemory,
-    layout: BucketLayout,
+}
+
+fn locate_bucket(bucket_index: u32) -> Location<'static> {
+    let (layout, bit) =
+        (BucketLayout::get(&create_parameters((12, 4, false), 1000, 0), 0), 48 * bucket_index);
+    Location {
+        layout,
+        bucket_index,
+        segment_index: None,
+        word_index: bit as usize / 64,
+        bit_offset: bit % 64,
+    }
+}
+
+fn create_buffer(byte: u8, len: usize) -> TableBuffer {
+    let mut buffer = TableBuffer::allocate_zeroed(len as u64).unwrap();
+    buffer.fill(byte);
+    buffer
+}
+
+fn create_memory(byte: u8, len: usize) -> SeqlockMemory {
+    let mut bytes = TableBytes::new(0).unwrap();
+    bytes.replace_segment(0, create_buffer(byte, len));
+    SeqlockMemory::new(len as u64, || SharedSegments::new(0, 1, Some(&mut bytes))).unwrap()
 }
 
 impl Fixture {
     fn new() -> Self {
-        let parameters = create_parameters((12, 4, false), 1000, 0);
-        let table = SeqlockMemory::take_from(
-            &mut TableBuffer::allocate_zeroed(parameters.get_table_bytes(0)).unwrap(),
-        )
-        .unwrap();
-        Self { table, layout: *BucketLayout::get(&parameters, 0) }
+        Self { table: create_memory(0, 6016) }
     }
 
-    fn try_load(&self, buckets: [u32; 2]) -> Option<[BucketSnapshot<u64, u64>; 2]> {
-        self.table.try_load(buckets.map(|bucket| SeqlockMemory::get_offset(&self.layout, bucket)))
+    fn try_load(&self, buckets: [u32; 2]) -> Option<[Snapshot; 2]> {
+        self.table.try_load(buckets.map(locate_bucket))
     }
 
-    fn load(&self, bucket: u32) -> BucketSnapshot<u64, u64> {
+    fn load(&self, bucket: u32) -> Snapshot {
         self.try_load([bucket; 2]).unwrap()[0]
     }
 
-    fn commit(&self, snapshot: BucketSnapshot<u64, u64>) -> bool {
-        SeqlockMemory::try_commit(&mut &self.table, &self.layout, (snapshot, XorMask(1)))
+    fn commit(&self, snapshot: Snapshot) -> bool {
+        SeqlockMemory::try_commit(&mut &self.table, (snapshot, XorMask(1)))
     }
 
-    fn commit_pair(&self, snapshot: [BucketSnapshot<u64, u64>; 2]) -> bool {
-        SeqlockMemory::try_commit_pair(
-            &mut &self.table,
-            &self.layout,
-            snapshot.map(|snapshot| (snapshot, XorMask(1))),
-        )
+    fn commit_pair(&self, snapshots: [Snapshot; 2]) -> bool {
+        SeqlockMemory::try_commit_pair(&mut &self.table, snapshots.map(|it| (it, XorMask(1))))
     }
 }
 
@@ -82,40 +100,43 @@ fn two_updates_are_committed_atomically() {
 
 #[test]
 fn no_word_is_written_under_two_locks() {
-    let layout = Fixture::new().layout;
-    let last_words = [0, 1, 31, 32]
-        .map(|index| get_last_word_index(&layout, SeqlockMemory::get_offset(&layout, index)));
+    let last_words = [0, 1, 31, 32].map(|index| get_last_word_index(locate_bucket(index)));
     assert_eq!(last_words, [0, 1, 23, 24]);
 }
 
 const MEBIBYTE: usize = 1 << 20;
 
-fn create_buffer(byte: u8, len: usize) -> TableBuffer {
-    TableBuffer::from_bytes(&vec![byte; len]).unwrap()
-}
-
 /// Counts the bytes of the words that consist of `byte`.
 fn count_bytes(memory: &SeqlockMemory, byte: u8) -> usize {
-    8 * memory.words.iter().filter(|word| word.load(Relaxed).to_le_bytes() == [byte; 8]).count()
+    8 * memory
+        .segments
+        .get_words(None)
+        .iter()
+        .filter(|word| word.load(Relaxed).to_le_bytes() == [byte; 8])
+        .count()
 }
 
 #[test]
 fn overwriting_and_clearing_cover_the_whole_table() {
     let len = 4 * MEBIBYTE + 8;
-    let memory = SeqlockMemory::take_from(&mut create_buffer(1, len)).unwrap();
-    memory.overwrite(create_buffer(2, len));
+    let memory = create_memory(1, len);
+    #[allow(unsafe_code)]
+    // SAFETY: no other thread has the memory.
+    unsafe {
+        memory.segments.store_segment(0, create_buffer(2, len))
+    };
     assert_eq!(count_bytes(&memory, 2), len);
-    memory.clear();
+    memory.segments.clear_segment(0);
     assert_eq!(count_bytes(&memory, 0), len);
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn a_released_table_counts_only_its_remaining_memory() {
-    let memory = SeqlockMemory::take_from(&mut create_buffer(1, MEBIBYTE)).unwrap();
+    let memory = create_memory(1, MEBIBYTE);
     let version_bytes = 2048 * 8;
-    assert_eq!(memory.get_heap_bytes(false), MEBIBYTE + version_bytes);
-    memory.release_pages();
+    assert_eq!(memory.get_heap_bytes(0..1), MEBIBYTE + version_bytes);
+    memory.segments.release_segment(0);
     assert!(count_bytes(&memory, 0) > MEBIBYTE / 2);
-    assert_eq!(memory.get_heap_bytes(true), count_bytes(&memory, 1) + version_bytes);
+    assert_eq!(memory.get_heap_bytes(0..0), count_bytes(&memory, 1) + version_bytes);
 }

@@ -4,13 +4,14 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use crate::arch::{Column, EntryPoints, KEYS_PER_BLOCK, Kernel, Simd};
-use crate::bucket::{BitOffset, Word};
-use crate::geometry::{Candidate, STAMP_BITS};
+use crate::bucket::Codec;
+use crate::geometry::Candidate;
 use crate::key::{BatchSource, Entry, KeyBatch};
-use crate::memory::BucketMemory;
-use crate::sys::prefetch;
+use crate::memory::{BucketMemory, Location};
 use crate::table::bucket_pair::BucketPair;
+use crate::table::dispatch::Build;
 use crate::table::geometry::{CacheLevel, TableGeometry};
+use crate::table::locator::{Locator, prefetch_word};
 
 /// In any table, fewer keys than this are processed faster one at a time.
 pub const MIN_BATCH_SIZE: usize = 8;
@@ -36,8 +37,11 @@ impl TableGeometry {
 #[repr(C, align(64))]
 pub struct Block {
     word_indices: [Column<usize>; 2],
-    bit_offsets: [Column<u64>; 2],
+    /// The bit offset in the low 7 bits. Unless the table is flat, whether the bucket is a split one,
+    /// the segment index in 24 bits, and the high half of the tag follow it.
+    details: [Column<u64>; 2],
     bucket_indices: [Column<u32>; 2],
+    /// The low half of each tag.
     pub tags: [Column<u32>; 2],
     /// The index of the first key in its batch.
     pub start: usize,
@@ -47,20 +51,23 @@ pub struct Block {
 impl Block {
     /// Locates the keys of `keys` from index `start`, and runs `prefetcher` meanwhile.
     #[inline(always)]
-    pub fn fill<M: BucketMemory + ?Sized>(
+    pub fn fill<B: Build, M: BucketMemory + ?Sized>(
         &mut self,
-        geometry: &TableGeometry,
+        locator: &Locator<'_>,
+        memory: &M,
         keys: &KeyBatch<'_>,
         start: usize,
         prefetcher: Option<Prefetcher<'_>>,
     ) {
         (self.start, self.len) = (start, (keys.len() - start).min(KEYS_PER_BLOCK));
-        let entry_points = &const { EntryPoints::new::<LocateKeys<'_, M>>() };
-        entry_points.call(geometry.instruction_set, geometry, self, &(keys, prefetcher));
-        if keys.stamp != 0 {
-            let stamp_bits = keys.stamp << (geometry.layout.swar.slot_bits - STAMP_BITS);
-            self.tags.as_flattened_mut().iter_mut().for_each(|tag| *tag |= stamp_bits);
-        }
+        let entry_points = &const {
+            match B::IS_FLAT {
+                true => EntryPoints::new::<LocateKeys<'_, M, true>>(),
+                false => EntryPoints::new::<LocateKeys<'_, M, false>>(),
+            }
+        };
+        let geometry = locator.geometry;
+        entry_points.call(geometry.instruction_set, geometry, self, &(keys, memory, prefetcher));
     }
 
     /// Each step is a loop of its own. The short dependency chains then overlap, and each loop is
@@ -68,10 +75,11 @@ impl Block {
     #[inline(always)]
     fn locate_entries<M: BucketMemory + ?Sized>(
         &mut self,
-        geometry: &TableGeometry,
+        locator: &Locator<'_>,
         [virtual_buckets, fingerprints]: [Column<u32>; 2],
+        stamp: u32,
     ) {
-        let (addressing, layout) = (geometry.addressing, *geometry.layout);
+        let (addressing, layout) = (locator.addressing, *locator.layout);
         let ([first_indices, second_indices], [first_tags, second_tags]) =
             (&mut self.bucket_indices, &mut self.tags);
         (*first_indices, *first_tags) = (virtual_buckets, fingerprints);
@@ -79,18 +87,24 @@ impl Block {
             second_indices[key] =
                 addressing.compute_alternate_index(first_indices[key], first_tags[key]);
         }
-        *second_tags = *first_tags;
-        let indices = self.bucket_indices.as_flattened_mut();
-        if addressing.get_fold() != 0 {
-            for (index, tag) in indices.iter_mut().zip(self.tags.as_flattened_mut()) {
-                Candidate { bucket_index: *index, tag: *tag } =
-                    addressing.fold_entry(Entry { virtual_bucket: *index, fingerprint: *tag });
-            }
+        if stamp != 0 {
+            let stamp_bits = addressing.add_stamp(Entry::default(), stamp).fingerprint;
+            first_tags.iter_mut().for_each(|tag| *tag |= stamp_bits);
         }
-        for (row, &index) in indices.iter().enumerate() {
-            let offset = M::get_offset(&layout, index);
-            self.word_indices.as_flattened_mut()[row] = offset.word_index;
-            self.bit_offsets.as_flattened_mut()[row] = offset.bit_offset.into();
+        *second_tags = *first_tags;
+        let locator = locator.with_layout(&layout);
+        let (indices, tags) =
+            (self.bucket_indices.as_flattened_mut(), self.tags.as_flattened_mut());
+        for row in 0..2 * KEYS_PER_BLOCK {
+            let entry = Entry { virtual_bucket: indices[row], fingerprint: tags[row] };
+            let (is_split, index, tag) = addressing.fold_into_level(entry);
+            let location = locator.locate_in_level::<M>(is_split, index);
+            let low_details = location.bit_offset
+                | u32::from(is_split) << 7
+                | location.segment_index.unwrap_or(0) << 8;
+            (indices[row], tags[row]) = (location.bucket_index, tag as u32);
+            self.word_indices.as_flattened_mut()[row] = location.word_index;
+            self.details.as_flattened_mut()[row] = tag >> 32 << 32 | u64::from(low_details);
         }
     }
 
@@ -100,25 +114,35 @@ impl Block {
     }
 
     #[inline(always)]
-    fn get_offset(&self, side: usize, key: usize) -> BitOffset {
-        BitOffset {
+    fn get_candidate<'a, B: Build>(
+        &self,
+        locator: &Locator<'a>,
+        side: usize,
+        key: usize,
+    ) -> (Location<'a>, u64) {
+        let details = self.details[side][key];
+        let location = Location {
+            layout: locator.get_layout(details & 1 << 7 != 0),
             bucket_index: self.bucket_indices[side][key],
+            segment_index: get_segment_index(details, B::IS_FLAT),
             word_index: self.word_indices[side][key],
-            bit_offset: self.bit_offsets[side][key] as u32,
-        }
+            bit_offset: if B::IS_FLAT { details as u32 } else { details as u32 % 64 },
+        };
+        let high_half = if B::Codec::IS_PACKED { 0 } else { details >> 32 << 32 };
+        (location, high_half | u64::from(self.tags[side][key]))
     }
 
     #[inline(always)]
-    pub fn get_buckets(&self, key: usize) -> BucketPair {
-        let offsets = [self.get_offset(0, key), self.get_offset(1, key)];
-        BucketPair { offsets, tags: [self.tags[0][key], self.tags[1][key]] }
+    pub fn get_buckets<'a, B: Build>(&self, locator: &Locator<'a>, key: usize) -> BucketPair<'a> {
+        let (first, first_tag) = self.get_candidate::<B>(locator, 0, key);
+        let (second, second_tag) = self.get_candidate::<B>(locator, 1, key);
+        BucketPair { locations: [first, second], tags: [first_tag, second_tag] }
     }
 
     #[inline(always)]
-    pub fn get_entry(&self, geometry: &TableGeometry, key: usize) -> Entry {
-        let candidate =
-            Candidate { bucket_index: self.bucket_indices[0][key], tag: self.tags[0][key] };
-        geometry.addressing.unfold_candidate(candidate)
+    pub fn get_entry<B: Build>(&self, locator: &Locator<'_>, key: usize) -> Entry {
+        let (Location { bucket_index, .. }, tag) = self.get_candidate::<B>(locator, 0, key);
+        locator.addressing.unfold_candidate(Candidate { bucket_index, tag })
     }
 
     /// Copies this block's results into those of its batch, which may be empty. Elements past the
@@ -138,13 +162,19 @@ impl Block {
     }
 }
 
+#[inline(always)]
+fn get_segment_index(details: u64, is_flat: bool) -> Option<u32> {
+    (!is_flat).then_some(details as u32 >> 8)
+}
+
 /// Prefetches one of the two buckets of each key in a block.
 #[derive(Clone, Copy)]
 pub struct Prefetcher<'a> {
     word_indices: &'a Column<usize>,
-    first_word: *const u8,
+    details: &'a Column<u64>,
     /// The distance to the last byte that a read touches, if that must be prefetched too.
     last_byte_offset: Option<usize>,
+    is_flat: bool,
 }
 
 impl<'a> Prefetcher<'a> {
@@ -152,58 +182,59 @@ impl<'a> Prefetcher<'a> {
     /// the table exceeds the cache.
     #[inline(always)]
     #[cfg_attr(false, mutants::skip)] // Changes only speed.
-    pub fn new<W: Word, M: BucketMemory + ?Sized>(
+    pub fn new<B: Build, M: BucketMemory + ?Sized>(
         geometry: &TableGeometry,
-        memory: &M,
         block: &'a Block,
         side: usize,
     ) -> Self {
         Self {
             word_indices: &block.word_indices[side],
-            first_word: memory.get_address_range().start,
+            details: &block.details[side],
             last_byte_offset: (geometry.cache_level == CacheLevel::Dram)
-                .then_some(M::get_read_len::<W>() - 1),
+                .then_some(M::get_read_len::<<B::Codec as Codec>::Bucket>() - 1),
+            is_flat: B::IS_FLAT,
         }
     }
 
     #[inline(always)]
     #[cfg_attr(false, mutants::skip)] // Changes only speed.
-    pub fn prefetch_key<M: BucketMemory + ?Sized>(self, key: usize) {
-        let address =
-            self.first_word.wrapping_add(self.word_indices[key] << (M::WORD_BITS_LOG2 - 3));
-        prefetch(address);
-        if let Some(offset) = self.last_byte_offset {
-            prefetch(address.wrapping_add(offset));
-        }
+    pub fn prefetch_key<M: BucketMemory + ?Sized>(self, memory: &M, key: usize) {
+        let segment_index = get_segment_index(self.details[key], self.is_flat);
+        prefetch_word(memory, segment_index, self.word_indices[key], self.last_byte_offset);
     }
 
     #[inline(always)]
     #[cfg_attr(false, mutants::skip)] // Changes only speed.
-    pub fn prefetch_block<M: BucketMemory + ?Sized>(self) {
-        (0..KEYS_PER_BLOCK).for_each(|key| self.prefetch_key::<M>(key));
+    pub fn prefetch_block<M: BucketMemory + ?Sized>(self, memory: &M) {
+        for key in 0..KEYS_PER_BLOCK {
+            self.prefetch_key(memory, key);
+        }
     }
 
     /// Calls `work` with each group of `GROUP_LEN` keys, after it has prefetched for them.
     #[inline(always)]
     fn interleave<M: BucketMemory + ?Sized, const GROUP_LEN: usize>(
         self,
+        memory: &M,
         mut work: impl FnMut(Range<usize>),
     ) {
         for group in 0..KEYS_PER_BLOCK / GROUP_LEN {
             let keys = group * GROUP_LEN..(group + 1) * GROUP_LEN;
-            keys.clone().for_each(|key| self.prefetch_key::<M>(key));
+            for key in keys.clone() {
+                self.prefetch_key(memory, key);
+            }
             work(keys);
         }
     }
 }
 
 /// Addressing does not depend on the codec, so all codecs share this kernel.
-struct LocateKeys<'a, M: ?Sized>(PhantomData<&'a M>);
+struct LocateKeys<'a, M: ?Sized, const IS_FLAT: bool>(PhantomData<&'a M>);
 
-impl<'a, M: BucketMemory + ?Sized> Kernel for LocateKeys<'a, M> {
+impl<'a, M: BucketMemory + ?Sized, const IS_FLAT: bool> Kernel for LocateKeys<'a, M, IS_FLAT> {
     type Context = &'a TableGeometry;
     type Memory = &'a mut Block;
-    type Arguments = &'a (&'a KeyBatch<'a>, Option<Prefetcher<'a>>);
+    type Arguments = &'a (&'a KeyBatch<'a>, &'a M, Option<Prefetcher<'a>>);
     type Output = ();
 
     const USES_VECTORS: bool = true;
@@ -213,10 +244,12 @@ impl<'a, M: BucketMemory + ?Sized> Kernel for LocateKeys<'a, M> {
         simd: S,
         geometry: &'a TableGeometry,
         block: &'a mut Block,
-        &(keys, prefetcher): Self::Arguments,
+        &(keys, memory, prefetcher): Self::Arguments,
     ) {
+        let locator = Locator::new(geometry, memory, IS_FLAT);
+        let prefetcher = prefetcher.map(|it| Prefetcher { is_flat: IS_FLAT, ..it });
         let (start, len, mut hashes) = (keys.start + block.start, block.len, [0; KEYS_PER_BLOCK]);
-        prefetcher.filter(|_| len < KEYS_PER_BLOCK).inspect(|it| it.prefetch_block::<M>());
+        prefetcher.filter(|_| len < KEYS_PER_BLOCK).inspect(|it| it.prefetch_block(memory));
         match (keys.source, prefetcher.filter(|_| len == KEYS_PER_BLOCK)) {
             // A length that is known at compile time gives straight-line vector code.
             (BatchSource::Integers(source), None) if len == KEYS_PER_BLOCK => {
@@ -224,21 +257,28 @@ impl<'a, M: BucketMemory + ?Sized> Kernel for LocateKeys<'a, M> {
             }
             (BatchSource::Integers(source), None) => source.fill(start, &mut hashes[..len]),
             (BatchSource::Integers(source), Some(prefetcher)) => prefetcher.interleave::<M, 8>(
+                memory,
                 #[inline(always)]
                 |group| source.fill(start + group.start, &mut hashes[group]),
             ),
             (BatchSource::Other(source), None) => source.fill(start, &mut hashes[..len]),
             (BatchSource::Other(source), Some(prefetcher)) => prefetcher
-                .interleave::<M, 16>(|group| source.fill(start + group.start, &mut hashes[group])),
+                .interleave::<M, 16>(memory, |group| {
+                    source.fill(start + group.start, &mut hashes[group])
+                }),
             (BatchSource::Entries(source), prefetcher) => {
-                prefetcher.inspect(|it| it.prefetch_block::<M>());
+                prefetcher.inspect(|it| it.prefetch_block(memory));
                 let [mut buckets, mut fingerprints] = [[0; KEYS_PER_BLOCK]; 2];
                 for (key, &entry) in source[start..][..len.min(KEYS_PER_BLOCK)].iter().enumerate() {
                     Entry { virtual_bucket: buckets[key], fingerprint: fingerprints[key] } = entry;
                 }
-                return block.locate_entries::<M>(geometry, [buckets, fingerprints]);
+                return block.locate_entries::<M>(&locator, [buckets, fingerprints], keys.stamp);
             }
         }
-        block.locate_entries::<M>(geometry, simd.split_hashes(&geometry.entry_space, &hashes));
+        block.locate_entries::<M>(
+            &locator,
+            simd.split_hashes(&geometry.entry_space, &hashes),
+            keys.stamp,
+        );
     }
 }

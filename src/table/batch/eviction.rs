@@ -8,14 +8,14 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use crate::arch::Simd;
-use crate::bucket::{BucketLayout, Codec};
+use crate::bucket::{Codec, SlotOperations, Tag};
 use crate::geometry::Candidate;
 use crate::key::Entry;
 use crate::memory::BucketMemory;
-use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome, read_bucket};
-use crate::table::dispatch::{Operation, dispatch};
+use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome};
+use crate::table::dispatch::{Build, Operation, dispatch};
 use crate::table::geometry::{CacheLevel, TableGeometry};
+use crate::table::locator::Locator;
 use crate::table::single::{insert_with_bounded_search, move_along_path};
 use crate::table::view::TableRef;
 
@@ -58,32 +58,27 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for InsertInterleaved<'_> {
     type Output = Outcomes;
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(
-        self,
-        _: S,
-        geometry: &'a TableGeometry,
-        mut memory: M::Mut<'a>,
-    ) -> Outcomes {
-        let (Self { entries, rule, stops_at_failure }, layout) = (self, geometry.layout);
-        let mut forest = SearchForest::new();
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, mut memory: M::Mut<'a>) -> Outcomes {
+        let (Self { entries, rule, stops_at_failure }, geometry) = (self, locator.geometry);
+        let (mut forest, slot_count) =
+            (SearchForest::<B::Codec>::new(), locator.layout.swar.slot_count);
         if entries.len() >= MIN_SEARCH_COUNT {
-            match layout.swar.slot_count {
-                2 if !C::IS_SEMI_SORTED => forest.search::<C, M, 2>(geometry, &memory, entries),
-                8 if !C::IS_SEMI_SORTED => forest.search::<C, M, 8>(geometry, &memory, entries),
-                _ => forest.search::<C, M, 4>(geometry, &memory, entries),
+            if const { B::Codec::SLOT_COUNTS[0] } && slot_count == 2 {
+                forest.search::<M, 2>(&locator, &memory, entries);
+            } else if const { B::Codec::SLOT_COUNTS[2] } && slot_count == 8 {
+                forest.search::<M, 8>(&locator, &memory, entries);
+            } else if const { B::Codec::SLOT_COUNTS[1] } {
+                forest.search::<M, 4>(&locator, &memory, entries);
             }
         }
         let mut outcomes = Outcomes::new();
         for (search, &entry) in entries.iter().enumerate() {
             let mut outcome = InsertOutcome::NoEmptySlot;
-            if let Some(path) = forest.get_path(search, layout.swar.slot_count) {
-                move_along_path::<C, M>(layout, &geometry.addressing, &mut memory, path);
+            if let Some(path) = forest.get_path(search, slot_count) {
+                move_along_path::<B::Codec, M>(&locator, &mut memory, path);
                 let candidates = [0, 1].map(|side| forest.get_candidate(2 * search + side));
-                outcome = BucketPair::new::<M>(layout, candidates).insert_without_eviction::<C, M>(
-                    layout,
-                    &mut memory,
-                    rule,
-                );
+                outcome = BucketPair::new::<M>(&locator, candidates)
+                    .insert_without_eviction::<B::Codec, M>(&mut memory, rule);
             }
             if outcome == InsertOutcome::NoEmptySlot {
                 outcome = insert_with_bounded_search::<M>(
@@ -110,16 +105,16 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for InsertInterleaved<'_> {
 
 /// The search trees, as a structure of arrays. A node is the destination of a possible move.
 /// Expanding a node appends one child for each tag in its bucket.
-struct SearchForest {
+struct SearchForest<C: Codec> {
     bucket_indices: ArrayVec<u32, MAX_NODE_COUNT>,
-    tags: ArrayVec<u32, MAX_NODE_COUNT>,
+    tags: ArrayVec<C::Tag, MAX_NODE_COUNT>,
     /// The node of each expansion, in the order of their children.
     parents: ArrayVec<u16, { MAX_NODE_COUNT / 2 }>,
     /// For each search, its first node whose bucket has an empty slot.
     path_ends: [u16; MAX_SEARCH_COUNT],
 }
 
-impl SearchForest {
+impl<C: Codec> SearchForest<C> {
     #[inline(always)]
     fn new() -> Self {
         Self {
@@ -131,17 +126,18 @@ impl SearchForest {
     }
 
     #[inline(always)]
-    fn search<C: Codec, M: BucketMemory + ?Sized, const SLOT_COUNT: usize>(
+    fn search<M: BucketMemory + ?Sized, const SLOT_COUNT: usize>(
         &mut self,
-        geometry: &TableGeometry,
+        locator: &Locator<'_>,
         memory: &M,
         entries: &[Entry],
     ) {
-        let (mut bucket_indices, mut tags) = ([0; ROOT_COUNT], [0; ROOT_COUNT]);
+        let (mut bucket_indices, mut tags) = ([0; ROOT_COUNT], [C::Tag::truncate(0); ROOT_COUNT]);
         for (search, &entry) in entries.iter().take(MAX_SEARCH_COUNT).enumerate() {
-            for (side, candidate) in geometry.addressing.locate(entry).into_iter().enumerate() {
+            for (side, candidate) in locator.addressing.locate(entry).into_iter().enumerate() {
                 let root = 2 * search + side;
-                Candidate { bucket_index: bucket_indices[root], tag: tags[root] } = candidate;
+                (bucket_indices[root], tags[root]) =
+                    (candidate.bucket_index, Tag::truncate(candidate.tag));
             }
         }
         self.append_nodes(&bucket_indices, &tags);
@@ -167,14 +163,15 @@ impl SearchForest {
                     self.parents.push(node as u16);
                 }
             }
-            self.append_stored_tags::<C, M, SLOT_COUNT>(geometry, memory, first_expansion);
-            self.move_to_alternates::<C, M>(geometry, memory, first_node..self.tags.len());
+            self.append_stored_tags::<M, SLOT_COUNT>(locator, memory, first_expansion);
+            self.move_to_alternates::<M>(locator, memory, first_node..self.tags.len());
 
-            let (layout, mut first_child) = (*geometry.layout, first_node);
+            let (layout, mut first_child) = (*locator.layout, first_node);
+            let locator = locator.with_layout(&layout);
             let children = self.bucket_indices[first_node..].as_chunks::<SLOT_COUNT>().0;
             active_count = 0;
             for (index, children) in children.chunks_exact(end - start).enumerate() {
-                let empty_mask = find_empty_slots::<C, M, SLOT_COUNT>(&layout, memory, children);
+                let empty_mask = find_empty_slots::<C, M, SLOT_COUNT>(&locator, memory, children);
                 let search = searches[index % MAX_SEARCH_COUNT];
                 self.path_ends[usize::from(search) % MAX_SEARCH_COUNT] =
                     first_child as u16 + empty_mask.trailing_zeros() as u16;
@@ -189,7 +186,7 @@ impl SearchForest {
     }
 
     #[inline(always)]
-    fn append_nodes(&mut self, bucket_indices: &[u32], tags: &[u32]) {
+    fn append_nodes(&mut self, bucket_indices: &[u32], tags: &[C::Tag]) {
         let result = self.bucket_indices.try_extend_from_slice(bucket_indices);
         result.and(self.tags.try_extend_from_slice(tags)).expect("each round checks its capacity");
     }
@@ -197,16 +194,20 @@ impl SearchForest {
     /// Appends the tags in the bucket of each expansion from `first_expansion`, at their current
     /// candidates.
     #[inline(always)]
-    fn append_stored_tags<C: Codec, M: BucketMemory + ?Sized, const SLOT_COUNT: usize>(
+    fn append_stored_tags<M: BucketMemory + ?Sized, const SLOT_COUNT: usize>(
         &mut self,
-        geometry: &TableGeometry,
+        locator: &Locator<'_>,
         memory: &M,
         first_expansion: usize,
     ) {
-        static ZEROS: [u32; MAX_NODE_COUNT] = [0; MAX_NODE_COUNT];
-        let (layout, first_node) = (*geometry.layout, self.tags.len());
-        let zeros = &ZEROS[..(self.parents.len() - first_expansion) * SLOT_COUNT];
-        self.append_nodes(zeros, zeros);
+        static ZEROS: [u64; MAX_NODE_COUNT] = [0; MAX_NODE_COUNT];
+        let (layout, first_node) = (*locator.layout, self.tags.len());
+        let locator = locator.with_layout(&layout);
+        let len = (self.parents.len() - first_expansion) * SLOT_COUNT;
+        self.append_nodes(
+            &bytemuck::cast_slice(&ZEROS)[..len],
+            &bytemuck::cast_slice(&ZEROS)[..len],
+        );
         let (old_indices, new_indices) = self.bucket_indices.split_at_mut(first_node);
         let children =
             new_indices.as_chunks_mut().0.iter_mut().zip(self.tags[first_node..].as_chunks_mut().0);
@@ -215,39 +216,41 @@ impl SearchForest {
         {
             let bucket_index = old_indices[usize::from(parent)];
             *bucket_indices = [bucket_index; SLOT_COUNT];
-            *tags = layout.swar.get_tags::<_, SLOT_COUNT>(read_bucket::<C, M>(
-                &layout,
-                memory,
-                bucket_index,
-            ));
+            let (bucket, operations) = locator.read_bucket::<C, M>(memory, bucket_index);
+            let tags: &mut [C::Tag; SLOT_COUNT] = tags;
+            for (tag, stored_tag) in
+                tags.iter_mut().zip(operations.iterate_tags(bucket, SLOT_COUNT as u32))
+            {
+                *tag = Tag::truncate(stored_tag);
+            }
         }
     }
 
     /// Replaces each of `nodes` with its alternate candidate, and prefetches that bucket.
     #[inline(always)]
-    fn move_to_alternates<C: Codec, M: BucketMemory + ?Sized>(
+    fn move_to_alternates<M: BucketMemory + ?Sized>(
         &mut self,
-        geometry: &TableGeometry,
+        locator: &Locator<'_>,
         memory: &M,
         nodes: Range<usize>,
     ) {
         let (bucket_indices, addressing) =
-            (&mut self.bucket_indices[nodes.clone()], geometry.addressing);
+            (&mut self.bucket_indices[nodes.clone()], locator.addressing);
         for (bucket_index, tag) in bucket_indices.iter_mut().zip(&mut self.tags[nodes]) {
-            Candidate { bucket_index: *bucket_index, tag: *tag } = addressing
-                .get_alternate_candidate(Candidate { bucket_index: *bucket_index, tag: *tag });
+            let candidate = Candidate { bucket_index: *bucket_index, tag: (*tag).into() };
+            let alternate = addressing.get_alternate_candidate(candidate);
+            (*bucket_index, *tag) = (alternate.bucket_index, Tag::truncate(alternate.tag));
         }
-        if geometry.cache_level != CacheLevel::L2 {
+        if locator.geometry.cache_level != CacheLevel::L2 {
             for &mut bucket_index in bucket_indices {
-                let offset = M::get_offset(geometry.layout, bucket_index);
-                memory.prefetch_bucket::<C::Word>(offset);
+                locator.prefetch_bucket::<C, M>(memory, bucket_index);
             }
         }
     }
 
     #[inline(always)]
     fn get_candidate(&self, node: usize) -> Candidate {
-        Candidate { bucket_index: self.bucket_indices[node], tag: self.tags[node] }
+        Candidate { bucket_index: self.bucket_indices[node], tag: self.tags[node].into() }
     }
 
     /// Yields the destinations of the moves that `search` found, from the end of its path.
@@ -272,15 +275,15 @@ impl SearchForest {
 /// Returns a bit for each of at most 64 buckets, which is set if the bucket has an empty slot.
 #[inline(always)]
 fn find_empty_slots<C: Codec, M: BucketMemory + ?Sized, const SLOT_COUNT: usize>(
-    layout: &BucketLayout,
+    locator: &Locator<'_>,
     memory: &M,
     bucket_indices: &[[u32; SLOT_COUNT]],
 ) -> u64 {
     let mut mask = 0;
     for bucket_indices in bucket_indices.iter().rev() {
         for &index in bucket_indices.iter().rev() {
-            let bucket = read_bucket::<C, M>(layout, memory, index);
-            mask = 2 * mask + u64::from(layout.swar.has_empty_slot(bucket));
+            let (bucket, operations) = locator.read_bucket::<C, M>(memory, index);
+            mask = 2 * mask + u64::from(operations.has_empty_slot(bucket));
         }
     }
     mask

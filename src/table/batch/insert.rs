@@ -11,13 +11,13 @@ use arrayvec::ArrayVec;
 use super::block::Block;
 use super::eviction::{MAX_SEARCH_COUNT, insert_interleaved};
 use super::pipeline::{BlockRing, Pipeline, with_prefetch};
-use crate::arch::{Column, KEYS_PER_BLOCK, Simd};
-use crate::bucket::Codec;
+use crate::arch::{Column, KEYS_PER_BLOCK};
 use crate::key::{Entry, KeyBatch};
 use crate::memory::BucketMemory;
 use crate::table::bucket_pair::{DuplicateRule, InsertOutcome};
-use crate::table::dispatch::Operation;
+use crate::table::dispatch::{Build, Operation};
 use crate::table::geometry::TableGeometry;
+use crate::table::locator::Locator;
 use crate::table::view::TableMut;
 
 /// The ascending indices of keys in a batch.
@@ -82,10 +82,11 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for InsertBatch<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(self, _: S, geometry: &'a TableGeometry, mut memory: M::Mut<'a>) {
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, mut memory: M::Mut<'a>) {
         let (progress, mut ring) = (self.progress, BlockRing::new());
+        let geometry = locator.geometry;
         let mut pipeline = Pipeline::new(geometry, self.keys, &mut ring);
-        while let Some(step) = pipeline.advance::<C::Word, M>(&memory) {
+        while let Some(step) = pipeline.advance::<B, M>(&locator, &memory) {
             let (block, rule) = (step.block, progress.options.rule);
             let mut keys = block.get_key_indices();
             while !keys.is_empty() {
@@ -96,23 +97,25 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for InsertBatch<'_, '_> {
                     return;
                 }
                 let mut run = BlockInsert {
-                    geometry,
+                    locator,
                     block,
                     keys: keys.clone(),
                     is_ordered,
                     present_mask: 0,
                     full_mask: 0,
                 };
-                // Each kind of rule gets its own copy of the loop.
-                with_prefetch!(step, |prefetch| match rule {
-                    DuplicateRule::Store =>
-                        run.insert::<C, M>(&mut memory, DuplicateRule::Store, prefetch),
-                    DuplicateRule::Skip =>
-                        run.insert::<C, M>(&mut memory, DuplicateRule::Skip, prefetch),
-                    DuplicateRule::Expiring { .. } =>
-                        run.insert::<C, M>(&mut memory, rule, prefetch),
+                // In a flat table, each kind of rule gets its own copy of the loop. Any other table
+                // nearly always grows, and never stores a second copy.
+                with_prefetch!(step, |prefetch| {
+                    if B::IS_FLAT && rule == DuplicateRule::Store {
+                        run.insert::<B, M>(&mut memory, DuplicateRule::Store, prefetch);
+                    } else if rule == DuplicateRule::Skip {
+                        run.insert::<B, M>(&mut memory, DuplicateRule::Skip, prefetch);
+                    } else {
+                        run.insert::<B, M>(&mut memory, rule, prefetch);
+                    }
                 });
-                progress.record_pass(&run);
+                progress.record_pass::<B>(&run);
                 keys.start = run.keys.end;
             }
         }
@@ -122,7 +125,7 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for InsertBatch<'_, '_> {
 
 /// Some keys of a block. The masks have a bit for each key of the block.
 struct BlockInsert<'a> {
-    geometry: &'a TableGeometry,
+    locator: Locator<'a>,
     block: &'a Block,
     keys: Range<usize>,
     /// Whether `keys` must end after the first key whose buckets are full.
@@ -134,17 +137,20 @@ struct BlockInsert<'a> {
 
 impl BlockInsert<'_> {
     #[inline(always)]
-    fn insert<C: Codec, M: BucketMemory + ?Sized>(
+    fn insert<B: Build, M: BucketMemory + ?Sized>(
         &mut self,
         memory: &mut M::Mut<'_>,
         rule: DuplicateRule,
-        prefetch: impl Fn(usize),
+        prefetch: impl Fn(&M, usize),
     ) {
-        // A local copy lets the compiler keep the masks in registers across the writes.
-        let layout = *self.geometry.layout;
+        let layout = *self.locator.layout;
+        let locator = self.locator.with_layout(&layout);
         for key in self.keys.start..self.keys.end.min(KEYS_PER_BLOCK) {
-            prefetch(key);
-            match self.block.get_buckets(key).insert_without_eviction::<C, M>(&layout, memory, rule)
+            prefetch(memory, key);
+            match self
+                .block
+                .get_buckets::<B>(&locator, key)
+                .insert_without_eviction::<B::Codec, M>(memory, rule)
             {
                 InsertOutcome::Inserted => {}
                 InsertOutcome::AlreadyPresent => self.present_mask |= 1 << key,
@@ -178,8 +184,8 @@ impl Progress<'_> {
     }
 
     #[inline(always)]
-    fn record_pass(&mut self, pass: &BlockInsert<'_>) {
-        let BlockInsert { geometry, block, ref keys, present_mask, full_mask, .. } = *pass;
+    fn record_pass<B: Build>(&mut self, pass: &BlockInsert<'_>) {
+        let BlockInsert { ref locator, block, ref keys, present_mask, full_mask, .. } = *pass;
         let false_mask =
             if self.options.rule.extends() { full_mask } else { full_mask | present_mask };
         self.record_inserts(keys.len() - (full_mask | present_mask).count_ones() as usize);
@@ -197,7 +203,7 @@ impl Progress<'_> {
         let mut remaining_mask = full_mask;
         while let Some(key) = remaining_mask.lowest_one() {
             self.deferred.push(block.start as u32 + key);
-            self.deferred_entries.push(block.get_entry(geometry, key as usize));
+            self.deferred_entries.push(block.get_entry::<B>(locator, key as usize));
             remaining_mask &= remaining_mask - 1;
         }
     }

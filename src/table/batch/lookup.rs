@@ -1,13 +1,13 @@
 //! Looking up a batch of keys. That equals a loop, but overlaps cache misses.
 
-use super::pipeline::{BlockRing, Pipeline, with_prefetch};
-use crate::arch::{KEYS_PER_BLOCK, Simd};
+use super::pipeline::{BlockRing, Pipeline, Step, with_prefetch};
+use crate::arch::{Column, KEYS_PER_BLOCK, Simd};
 use crate::bucket::{Codec, Word};
 use crate::geometry::StampWindow;
 use crate::key::KeyBatch;
 use crate::memory::BucketMemory;
-use crate::table::dispatch::Operation;
-use crate::table::geometry::TableGeometry;
+use crate::table::dispatch::{Build, Operation, PackedWord};
+use crate::table::locator::Locator;
 use crate::table::view::TableRef;
 
 impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
@@ -35,38 +35,68 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for ContainsBatch<'_> {
     const USES_VECTORS: bool = true;
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(self, simd: S, geometry: &'a TableGeometry, memory: &'a M) {
+    fn run<B: Build>(self, simd: B::Simd, locator: Locator<'a>, memory: &'a M) {
         let mut ring = BlockRing::new();
-        let mut pipeline = Pipeline::new(geometry, self.keys, &mut ring);
-        // A wide bucket is matched in two halves, because vector lanes have at most 64 bits.
-        let (layout, part_count) = (geometry.layout, C::Word::BYTES / 8);
-        let swar = layout.swar.split(part_count as u32);
+        let mut pipeline = Pipeline::new(locator.geometry, self.keys, &mut ring);
         let mut parts = [[[0; KEYS_PER_BLOCK]; 2]; 2];
-        while let Some(step) = pipeline.advance::<C::Word, M>(memory) {
-            let (block, [lows, highs]) = (step.block, &mut parts);
-            with_prefetch!(step, |prefetch| for key in 0..KEYS_PER_BLOCK {
-                prefetch(key);
-                let snapshots = memory.load::<C::Word>(block.get_buckets(key).offsets);
-                for (side, snapshot) in snapshots.into_iter().enumerate() {
-                    let bucket: u128 = snapshot.encoded.0.into();
-                    lows[side][key] = bucket as u64;
-                    if part_count > 1 {
-                        highs[side][key] = (bucket >> 64) as u64;
-                    }
-                }
-            });
-            let (lows, highs) = (lows.as_flattened_mut(), highs.as_flattened_mut());
-            if part_count > 1 {
-                let half_bits = swar.slot_bits * swar.slot_count;
-                for (low, high) in lows.iter().zip(&mut *highs) {
-                    *high = high.shift_left(64 - half_bits) + (low.shift_right(half_bits - 1) >> 1);
-                }
-            }
-            C::decode_columns(layout, lows, highs);
-            block.copy_results(
-                &simd.match_block(&swar, &parts[..part_count], &block.tags, self.window),
-                self.results,
-            );
+        while let Some(step) = pipeline.advance::<B, M>(&locator, memory) {
+            let results = if B::IS_FLAT {
+                match_columns::<B, M>(simd, &locator, memory, &step, self.window, &mut parts)
+            } else {
+                match_each::<B, M>(&locator, memory, &step, self.window)
+            };
+            step.block.copy_results(&results, self.results);
         }
     }
+}
+
+/// Loads all the buckets of a block in a flat table, and then matches them with vector instructions.
+#[inline(always)]
+fn match_columns<B: Build, M: BucketMemory + ?Sized>(
+    simd: B::Simd,
+    locator: &Locator<'_>,
+    memory: &M,
+    step: &Step<'_>,
+    window: Option<StampWindow>,
+    parts: &mut [[Column<u64>; 2]; 2],
+) -> Column<bool> {
+    // A bucket of two words is matched in halves, because vector lanes have at most 64 bits.
+    let part_count = size_of::<PackedWord<B>>() / 8;
+    let (swar, [lows, highs]) = (locator.layout.swar.split(part_count as u32), &mut *parts);
+    with_prefetch!(step, |prefetch| for key in 0..KEYS_PER_BLOCK {
+        prefetch(memory, key);
+        let snapshots =
+            memory.load::<PackedWord<B>>(step.block.get_buckets::<B>(locator, key).locations);
+        for (side, snapshot) in snapshots.into_iter().enumerate() {
+            let bucket: u128 = snapshot.encoded.0.into();
+            lows[side][key] = bucket as u64;
+            if part_count > 1 {
+                highs[side][key] = (bucket >> 64) as u64;
+            }
+        }
+    });
+    let (lows, highs) = (lows.as_flattened_mut(), highs.as_flattened_mut());
+    if part_count > 1 {
+        let half_bits = swar.slot_bits * swar.slot_count;
+        for (low, high) in lows.iter().zip(&mut *highs) {
+            *high = high.shift_left(64 - half_bits) + (low.shift_right(half_bits - 1) >> 1);
+        }
+    }
+    B::Codec::decode_columns(locator.layout, lows, highs);
+    simd.match_block(&swar, &parts[..part_count], &step.block.tags, window)
+}
+
+#[inline(always)]
+fn match_each<B: Build, M: BucketMemory + ?Sized>(
+    locator: &Locator<'_>,
+    memory: &M,
+    step: &Step<'_>,
+    window: Option<StampWindow>,
+) -> Column<bool> {
+    let mut results = [false; KEYS_PER_BLOCK];
+    with_prefetch!(step, |prefetch| for (key, result) in results.iter_mut().enumerate() {
+        prefetch(memory, key);
+        *result = step.block.get_buckets::<B>(locator, key).contains::<B::Codec, M>(memory, window);
+    });
+    results
 }

@@ -8,10 +8,11 @@ use arrayvec::ArrayVec;
 
 use super::block::{Block, Prefetcher};
 use crate::arch::KEYS_PER_BLOCK;
-use crate::bucket::Word;
 use crate::key::KeyBatch;
 use crate::memory::BucketMemory;
+use crate::table::dispatch::Build;
 use crate::table::geometry::{CacheLevel, TableGeometry};
+use crate::table::locator::Locator;
 
 const MAX_DEPTH: usize = 4;
 
@@ -23,18 +24,20 @@ pub struct Step<'a> {
 }
 
 /// Evaluates `$body` with `$prefetch`, a closure that prefetches a bucket of one incoming key.
-/// Each case gets its own copy of the loop, so that a table in L2 pays nothing.
+/// In a flat table each case gets its own copy of the loop, so that a table in L2 pays nothing.
 macro_rules! with_prefetch {
     ($step:expr, |$prefetch:ident| $body:expr) => {
-        match $step.prefetcher {
-            None => {
-                let $prefetch = |_: usize| {};
-                $body
-            }
-            Some(prefetcher) => {
-                let $prefetch = move |key| prefetcher.prefetch_key::<M>(key);
-                $body
-            }
+        if B::IS_FLAT && $step.prefetcher.is_none() {
+            let $prefetch = |_: &M, _: usize| {};
+            $body
+        } else {
+            let prefetcher = $step.prefetcher;
+            let $prefetch = move |memory: &M, key| {
+                if let Some(prefetcher) = prefetcher {
+                    prefetcher.prefetch_key(memory, key);
+                }
+            };
+            $body
         }
     };
 }
@@ -68,7 +71,11 @@ impl<'a> Pipeline<'a> {
     }
 
     #[inline(always)]
-    pub fn advance<W: Word, M: BucketMemory + ?Sized>(&mut self, memory: &M) -> Option<Step<'_>> {
+    pub fn advance<B: Build, M: BucketMemory + ?Sized>(
+        &mut self,
+        locator: &Locator<'_>,
+        memory: &M,
+    ) -> Option<Step<'_>> {
         let (geometry, block_count, lag) =
             (self.geometry, self.keys.len().div_ceil(KEYS_PER_BLOCK), self.lag);
         // The ring has `lag + 1` blocks, which is a power of two.
@@ -87,18 +94,18 @@ impl<'a> Pipeline<'a> {
                 let (block, prefetcher) =
                     match self.blocks.get_disjoint_mut([index, previous_index]) {
                         Ok([block, previous]) => {
-                            (block, Some(Prefetcher::new::<W, M>(geometry, memory, previous, 1)))
+                            (block, Some(Prefetcher::new::<B, M>(geometry, previous, 1)))
                         }
                         Err(_) => (&mut self.blocks[index], None),
                     };
-                block.fill::<M>(geometry, self.keys, step * KEYS_PER_BLOCK, prefetcher);
+                block.fill::<B, M>(locator, memory, self.keys, step * KEYS_PER_BLOCK, prefetcher);
                 if step < lag {
-                    Prefetcher::new::<W, M>(geometry, memory, block, 0).prefetch_block::<M>();
+                    Prefetcher::new::<B, M>(geometry, block, 0).prefetch_block(memory);
                 }
             } else if step == block_count
                 && let Some(previous) = self.blocks.get(previous_index)
             {
-                Prefetcher::new::<W, M>(geometry, memory, previous, 1).prefetch_block::<M>();
+                Prefetcher::new::<B, M>(geometry, previous, 1).prefetch_block(memory);
             }
             if step >= lag {
                 break step;
@@ -108,7 +115,7 @@ impl<'a> Pipeline<'a> {
             self.blocks.get(get_ring_index(step)).filter(|_| lag > 0 && step < block_count);
         Some(Step {
             block: &self.blocks[get_ring_index(step - lag)],
-            prefetcher: incoming.map(|block| Prefetcher::new::<W, M>(geometry, memory, block, 0)),
+            prefetcher: incoming.map(|block| Prefetcher::new::<B, M>(geometry, block, 0)),
         })
     }
 }

@@ -1,12 +1,11 @@
 //! Removing a batch of keys. That equals a loop, but overlaps cache misses.
 
 use super::pipeline::{BlockRing, Pipeline, with_prefetch};
-use crate::arch::{KEYS_PER_BLOCK, Simd};
-use crate::bucket::Codec;
+use crate::arch::KEYS_PER_BLOCK;
 use crate::key::KeyBatch;
 use crate::memory::BucketMemory;
-use crate::table::dispatch::Operation;
-use crate::table::geometry::TableGeometry;
+use crate::table::dispatch::{Build, Operation};
+use crate::table::locator::Locator;
 use crate::table::view::TableMut;
 
 impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
@@ -33,16 +32,16 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for RemoveBatch<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(self, _: S, geometry: &'a TableGeometry, mut memory: M::Mut<'a>) {
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, mut memory: M::Mut<'a>) {
         let mut ring = BlockRing::new();
-        let mut pipeline = Pipeline::new(geometry, self.keys, &mut ring);
-        while let Some(step) = pipeline.advance::<C::Word, M>(&memory) {
+        let mut pipeline = Pipeline::new(locator.geometry, self.keys, &mut ring);
+        while let Some(step) = pipeline.advance::<B, M>(&locator, &memory) {
             let block = step.block;
             let (mut results, mut removed_count) =
                 ([true; KEYS_PER_BLOCK], block.get_key_indices().len());
             with_prefetch!(step, |prefetch| for key in block.get_key_indices() {
-                prefetch(key);
-                if !block.get_buckets(key).remove::<C, M>(geometry.layout, &mut memory) {
+                prefetch(&memory, key);
+                if !block.get_buckets::<B>(&locator, key).remove::<B::Codec, M>(&mut memory) {
                     (results[key], removed_count) = (false, removed_count - 1);
                 }
             });

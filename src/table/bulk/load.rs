@@ -4,11 +4,10 @@
 //! other bucket in the next round, so this is a random-walk insertion of all entries at once. The
 //! regions and the order within each depend only on the input, and never on the threads.
 
-use super::region::{Region, RegionMap};
+use super::region::{FlatCandidate, Region, RegionMap};
 use crate::alloc;
 use crate::distinct::{PARTITION_COUNT, PartitionedHashes};
 use crate::error::AllocationError;
-use crate::geometry::Candidate;
 use crate::key::Entry;
 use crate::partitions::PartitionIndex;
 use crate::sync::run_tasks;
@@ -22,14 +21,15 @@ const REMAINDER_DIVISOR: usize = 8192;
 const MIN_PROGRESS_DIVISOR: usize = 64;
 
 impl Table {
-    /// Stores most of the hashes in this empty table without stamps, and returns the entries that
+    /// Stores most of the hashes in this empty, flat table without stamps, and returns the entries that
     /// remain to be inserted.
     pub fn load_in_bulk(
         &mut self,
         segments: &[PartitionedHashes],
         thread_count: usize,
     ) -> Result<Box<[Entry]>, AllocationError> {
-        let (entry_space, addressing) = (self.geometry.entry_space, self.geometry.addressing);
+        let (entry_space, addressing) =
+            (self.geometry.entry_space, self.geometry.addressing.as_unfolded());
         let region_count = RegionMap::new(self).region_count;
         let (mut inputs, mut outputs) =
             (allocate_queues(region_count)?, allocate_queues(region_count)?);
@@ -41,11 +41,9 @@ impl Table {
                 let start = evicted.len();
                 for hashes in segments.iter().map(|segment| segment.get_partition(partition)) {
                     alloc::reserve_amortized(evicted, hashes.len())?;
-                    evicted.extend(
-                        hashes
-                            .iter()
-                            .map(|&hash| addressing.fold_entry(entry_space.split_hash(hash))),
-                    );
+                    evicted.extend(hashes.iter().map(|&hash| {
+                        FlatCandidate::from(addressing.fold_entry(entry_space.split_hash(hash)))
+                    }));
                 }
                 region.insert_candidates(evicted, start);
             }
@@ -74,7 +72,10 @@ impl Table {
                 self.run_round(limit_threads(input_count), &mut outputs, insert_evicted)?;
         }
         let candidates = outputs.iter().flat_map(|queue| &queue.candidates);
-        alloc::collect_boxed(evicted_count, candidates.map(|&it| addressing.unfold_candidate(it)))
+        alloc::collect_boxed(
+            evicted_count,
+            candidates.map(|&it| addressing.unfold_candidate(it.into())),
+        )
     }
 
     /// Calls `insert` for each region with an empty vector, and moves the candidates that it leaves
@@ -83,7 +84,7 @@ impl Table {
         &mut self,
         thread_count: usize,
         outputs: &mut [Queue],
-        insert: impl Fn(&mut Region<'_>, &mut Vec<Candidate>) -> Result<(), AllocationError> + Sync,
+        insert: impl Fn(&mut Region<'_>, &mut Vec<FlatCandidate>) -> Result<(), AllocationError> + Sync,
     ) -> Result<usize, AllocationError> {
         let map = RegionMap::new(self);
         let tasks = map.split_table(self).zip(&mut *outputs);
@@ -102,15 +103,15 @@ impl Table {
 
 /// The candidates that one region has evicted, grouped by the region of their bucket.
 struct Queue {
-    candidates: Vec<Candidate>,
+    candidates: Vec<FlatCandidate>,
     index: PartitionIndex,
 }
 
 impl Queue {
-    fn fill(&mut self, map: RegionMap, evicted: &[Candidate]) -> Result<(), AllocationError> {
+    fn fill(&mut self, map: RegionMap, evicted: &[FlatCandidate]) -> Result<(), AllocationError> {
         let additional = evicted.len().saturating_sub(self.candidates.len());
         alloc::reserve_exact(&mut self.candidates, additional)?;
-        self.candidates.resize(evicted.len(), Candidate { bucket_index: 0, tag: 0 });
+        self.candidates.resize(evicted.len(), FlatCandidate::default());
         let sorted = &mut *self.candidates;
         self.index.sort(
             evicted.iter(),

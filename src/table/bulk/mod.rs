@@ -1,10 +1,10 @@
-//! The operations on ranges of buckets: scanning, sweeping, resizing, and filling an empty table.
+//! The operations on ranges of buckets: scanning, sweeping, splitting, and filling an empty table.
 
 mod load;
 mod region;
-mod resize;
 mod scan;
+mod split;
 mod sweep;
 
-pub use resize::Doubling;
 pub use scan::{MAX_CHUNK_LEN, Selection};
+pub use split::PreparedSplit;

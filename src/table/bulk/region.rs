@@ -3,13 +3,13 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use crate::arch::Simd;
-use crate::bucket::{BucketLayout, Codec, Decoded, Matchable, SwarMasks, Word};
+use crate::bucket::{BucketLayout, Codec, Decoded, SlotOperations};
 use crate::geometry::Candidate;
 use crate::memory::BucketMemory;
-use crate::table::bucket_pair::create_update;
-use crate::table::dispatch::{Operation, dispatch};
+use crate::table::bucket_pair::{create_update, decode};
+use crate::table::dispatch::{Build, Builds, Operation, dispatch};
 use crate::table::geometry::TableGeometry;
+use crate::table::locator::Locator;
 use crate::table::view::Table;
 
 const PREFETCH_DISTANCE: usize = 64;
@@ -17,6 +17,27 @@ const MIN_REGION_BYTES: usize = 64 << 10;
 const MAX_REGION_COUNT: usize = 64;
 /// The fraction bits of [`RegionMap::scale`], which keep its product with a bucket index in 64 bits.
 const SCALE_BITS: u32 = 63 - MAX_REGION_COUNT.ilog2();
+
+/// A [`Candidate`] of a flat table, whose tags have at most 32 bits.
+#[derive(Clone, Copy, Default)]
+pub struct FlatCandidate {
+    pub bucket_index: u32,
+    tag: u32,
+}
+
+impl From<Candidate> for FlatCandidate {
+    #[inline(always)]
+    fn from(Candidate { bucket_index, tag }: Candidate) -> Self {
+        Self { bucket_index, tag: tag as u32 }
+    }
+}
+
+impl From<FlatCandidate> for Candidate {
+    #[inline(always)]
+    fn from(FlatCandidate { bucket_index, tag }: FlatCandidate) -> Self {
+        Self { bucket_index, tag: tag.into() }
+    }
+}
 
 /// The division of a table into regions of equal size. It depends only on the table's dimensions.
 #[derive(Clone, Copy)]
@@ -29,9 +50,12 @@ pub struct RegionMap {
 
 impl RegionMap {
     pub fn new(table: &Table) -> Self {
-        let region_count =
-            1 << (table.bytes.len() / MIN_REGION_BYTES).clamp(1, MAX_REGION_COUNT).ilog2();
-        let scale = ((region_count as u64) << SCALE_BITS) / u64::from(table.geometry.bucket_count);
+        let region_count = 1
+            << (table.memory.get_segment(None).len() / MIN_REGION_BYTES)
+                .clamp(1, MAX_REGION_COUNT)
+                .ilog2();
+        let scale =
+            ((region_count as u64) << SCALE_BITS) / u64::from(table.as_ref().get_bucket_count());
         Self { region_count, scale }
     }
 
@@ -42,10 +66,12 @@ impl RegionMap {
     }
 
     pub fn split_table(self, table: &mut Table) -> impl Iterator<Item = Region<'_>> {
-        let (geometry, mut bytes) = (&table.geometry, &mut *table.bytes);
+        let (geometry, mut bytes) = (&table.geometry, table.memory.get_segment_mut(None));
         // A bucket has an even number of bits, so every fourth one starts at a byte boundary.
         let get_first_bucket = move |index: usize| {
-            (u64::from(geometry.bucket_count) * index as u64 / self.region_count as u64) & !3
+            (u64::from(geometry.segments.get_bucket_counts()[0]) * index as u64
+                / self.region_count as u64)
+                & !3
         };
         (0..self.region_count).map(move |index| {
             let [start, end] = [index, index + 1].map(get_first_bucket);
@@ -56,7 +82,7 @@ impl RegionMap {
     }
 }
 
-/// The bytes of consecutive buckets of a table without stamps.
+/// The bytes of consecutive buckets of a flat table without stamps.
 pub struct Region<'a> {
     pub index: usize,
     geometry: &'a TableGeometry,
@@ -68,7 +94,7 @@ impl Region<'_> {
     /// Stores each of `candidates[start..]` in its bucket, which evicts a tag if that is full. A
     /// candidate outside the region is itself evicted. The alternate candidates of the evicted tags
     /// then replace `candidates[start..]`.
-    pub fn insert_candidates(&mut self, candidates: &mut Vec<Candidate>, start: usize) {
+    pub fn insert_candidates(&mut self, candidates: &mut Vec<FlatCandidate>, start: usize) {
         let operation =
             InsertOrEvict { buckets: self.get_buckets(), candidates: &mut candidates[start..] };
         let evicted_count = dispatch::<_, [u8]>(self.geometry, &mut *self.bytes, operation);
@@ -86,29 +112,26 @@ impl Region<'_> {
 /// Overwrites a prefix of `candidates` with the evicted ones, and returns its length.
 struct InsertOrEvict<'b> {
     buckets: Range<u32>,
-    candidates: &'b mut [Candidate],
+    candidates: &'b mut [FlatCandidate],
 }
 
 impl<'a> Operation<'a, [u8]> for InsertOrEvict<'_> {
     type Memory = &'a mut [u8];
     type Output = usize;
 
+    const BUILDS: Builds = Builds::Flat;
+
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(
-        self,
-        _: S,
-        geometry: &'a TableGeometry,
-        memory: &'a mut [u8],
-    ) -> usize {
-        // Local copies let the compiler keep the masks in registers across the writes.
-        let (layout, addressing) = (*geometry.layout, geometry.addressing.specialize(false));
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, memory: &'a mut [u8]) -> usize {
+        let layout = *locator.layout;
+        let locator = locator.with_layout(&layout).specialize(false);
         let is_plain = layout.bucket_bits == layout.swar.slot_bits * layout.swar.slot_count;
         let evicted = match is_plain {
-            true => self.insert_each::<C>(&layout, memory, evict_oldest::<C>),
-            false => self.insert_each::<C>(&layout, memory, evict_any::<C>),
+            true => self.insert_each::<B::Codec>(&locator, memory, evict_oldest::<B::Codec>),
+            false => self.insert_each::<B::Codec>(&locator, memory, evict_any::<B::Codec>),
         };
         for candidate in &mut *evicted {
-            *candidate = addressing.get_alternate_candidate(*candidate);
+            *candidate = locator.addressing.get_alternate_candidate((*candidate).into()).into();
         }
         evicted.len()
     }
@@ -120,34 +143,27 @@ impl<'b> InsertOrEvict<'b> {
     #[inline(always)]
     fn insert_each<C: Codec>(
         self,
-        layout: &BucketLayout,
+        locator: &Locator<'_>,
         mut memory: &mut [u8],
-        free_slot: impl Fn(&SwarMasks, Decoded<C::Word>, u32) -> (Decoded<C::Word>, u32),
-    ) -> &'b mut [Candidate] {
+        free_slot: impl Fn(&BucketLayout, Decoded<C::Bucket>, u32) -> (Decoded<C::Bucket>, u64),
+    ) -> &'b mut [FlatCandidate] {
         let Self { buckets, candidates } = self;
         let get_relative_index =
-            |candidate: Candidate| candidate.bucket_index.wrapping_sub(buckets.start);
+            |candidate: FlatCandidate| candidate.bucket_index.wrapping_sub(buckets.start);
         let bucket_count = buckets.len() as u32;
         for index in 0..candidates.len() {
             if let Some(&later) = candidates.get(index + PREFETCH_DISTANCE) {
-                memory.prefetch_bucket::<C::Word>(<[u8]>::get_offset(
-                    layout,
-                    get_relative_index(later),
-                ));
+                locator.prefetch_bucket::<C, [u8]>(memory, get_relative_index(later));
             }
             let candidate = candidates[index];
             if get_relative_index(candidate) < bucket_count {
-                let offset = <[u8]>::get_offset(layout, get_relative_index(candidate));
-                let [snapshot, _] = memory.load::<C::Word>([offset; 2]);
+                let location = locator.locate_bucket::<[u8]>(get_relative_index(candidate));
+                let ([snapshot, _], layout) = (memory.load([location; 2]), location.layout);
                 let (others, evicted_tag) =
-                    free_slot(&layout.swar, C::decode(layout, snapshot.encoded), index as u32);
-                let bucket = C::insert_tag(layout, others, candidate.tag);
-                <[u8]>::try_commit(
-                    &mut memory,
-                    layout,
-                    create_update::<C, _>(layout, snapshot, bucket),
-                );
-                candidates[index].tag = evicted_tag;
+                    free_slot(layout, decode::<C, _>(snapshot), index as u32);
+                let bucket = C::insert_tag(layout, others, candidate.tag.into());
+                <[u8]>::try_commit(&mut memory, create_update::<C, _>(snapshot, bucket));
+                candidates[index].tag = evicted_tag as u32;
             }
         }
         // This loop is separate, so that no store address above depends on the load of a bucket.
@@ -165,32 +181,23 @@ impl<'b> InsertOrEvict<'b> {
 /// have been evicted from its other bucket already.
 #[inline(always)]
 fn evict_oldest<C: Codec>(
-    swar: &SwarMasks,
-    bucket: Decoded<C::Word>,
+    layout: &BucketLayout,
+    bucket: Decoded<C::Bucket>,
     _: u32,
-) -> (Decoded<C::Word>, u32) {
-    let others = swar.clear_excess_bits(swar.push_tag(bucket, 0).into());
-    let others = Matchable(Matchable::from(others).0.shift_right(swar.slot_bits));
-    (swar.clear_excess_bits(others), get_tag(swar, bucket, swar.slot_count - 1))
+) -> (Decoded<C::Bucket>, u64) {
+    C::get_operations(layout).take_last_tag(bucket)
 }
 
 /// A semi-sorted bucket does not record the age of its tags.
 #[inline(always)]
 fn evict_any<C: Codec>(
-    swar: &SwarMasks,
-    bucket: Decoded<C::Word>,
+    layout: &BucketLayout,
+    bucket: Decoded<C::Bucket>,
     number: u32,
-) -> (Decoded<C::Word>, u32) {
-    let tag = get_tag(swar, bucket, number & (swar.slot_count - 1));
+) -> (Decoded<C::Bucket>, u64) {
+    let operations = C::get_operations(layout);
+    let tag = operations.get_tag(bucket, number & (layout.swar.slot_count - 1));
     // Removing the tag 0 of an empty slot changes nothing.
-    let tag = select_unpredictable(swar.has_empty_slot(bucket), 0, tag);
-    (swar.remove_match(bucket, swar.match_tag(bucket, tag)), tag)
-}
-
-#[inline(always)]
-fn get_tag<W: Word>(swar: &SwarMasks, bucket: Decoded<W>, slot_index: u32) -> u32 {
-    let bits: u128 = Matchable::from(bucket).0.into();
-    let shift = slot_index * swar.slot_bits;
-    let lanes = if W::BYTES == 8 { bits as u64 >> shift } else { (bits >> shift) as u64 };
-    lanes as u32 & u32::MAX >> (32 - swar.slot_bits)
+    let tag = select_unpredictable(operations.has_empty_slot(bucket), 0, tag);
+    (operations.remove_match(bucket, operations.match_tag(bucket, tag)), tag)
 }

@@ -7,14 +7,12 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
-use crate::arch::Simd;
-use crate::bucket::{Codec, Decoded};
+use crate::bucket::{Decoded, SlotOperations};
 use crate::geometry::{Candidate, Sample};
 use crate::key::Entry;
 use crate::memory::BucketMemory;
-use crate::table::bucket_pair::read_bucket;
-use crate::table::dispatch::Operation;
-use crate::table::geometry::TableGeometry;
+use crate::table::dispatch::{Build, Builds, Operation};
+use crate::table::locator::Locator;
 use crate::table::view::TableRef;
 
 /// The most entries in a chunk. The buffer is on the stack.
@@ -57,7 +55,7 @@ impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
         mut visit: impl FnMut(&[Entry]) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut buckets, mut buffer) =
-            (0..self.geometry.bucket_count, [Entry::default(); MAX_CHUNK_LEN]);
+            (0..self.get_bucket_count(), [Entry::default(); MAX_CHUNK_LEN]);
         while !buckets.is_empty() {
             visit(self.collect_entries(selection, &mut buckets, &mut buffer))?;
         }
@@ -78,7 +76,7 @@ impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
     pub fn sample_neighborhood(self, entry: Entry) -> Sample {
         let mut visited = ArrayVec::<u32, NEIGHBORHOOD_BUCKET_COUNT>::new();
         let enqueue_buckets = |visited: &mut ArrayVec<u32, _>, entry| {
-            for Candidate { bucket_index, .. } in self.geometry.addressing.locate(entry) {
+            for Candidate { bucket_index, .. } in self.get_addressing().locate(entry) {
                 if !visited.contains(&bucket_index) {
                     let _ = visited.try_push(bucket_index);
                 }
@@ -112,32 +110,33 @@ impl<'a, M: BucketMemory + ?Sized, const SURPLUS_ONLY: bool> Operation<'a, M>
     type Memory = &'a M;
     type Output = usize;
 
+    const BUILDS: Builds = if SURPLUS_ONLY { Builds::General } else { Builds::All };
+
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(self, _: S, geometry: &'a TableGeometry, memory: &'a M) -> usize {
-        let (layout, swar, addressing) =
-            (geometry.layout, &geometry.layout.swar, &geometry.addressing);
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, memory: &'a M) -> usize {
+        let (addressing, slot_count) = (&locator.addressing, locator.layout.swar.slot_count);
         let (mut buckets, mut len) = (self.buckets.clone(), 0);
-        while len + swar.slot_count as usize <= self.buffer.len()
+        while len + slot_count as usize <= self.buffer.len()
             && let Some(bucket_index) = buckets.next()
         {
-            let bucket = read_bucket::<C, M>(layout, memory, bucket_index);
-            if bucket == Decoded::EMPTY {
+            let (bucket, operations) = locator.read_bucket::<B::Codec, M>(memory, bucket_index);
+            let mut earlier_tags = Decoded::default();
+            if bucket == earlier_tags {
                 continue;
             }
-            let mut earlier_tags = Decoded::<C::Word>::EMPTY;
-            for tag in swar.iterate_tags(bucket) {
+            for tag in operations.iterate_tags(bucket, slot_count) {
                 let candidate = Candidate { bucket_index, tag };
                 let entry = addressing.unfold_candidate(candidate);
                 let mut is_selected = addressing.is_valid(entry);
                 if SURPLUS_ONLY {
                     let alternate = addressing.get_alternate_candidate(candidate);
-                    let alternate_bucket =
-                        read_bucket::<C, M>(layout, memory, alternate.bucket_index);
+                    let (other, other_operations) =
+                        locator.read_bucket::<B::Codec, M>(memory, alternate.bucket_index);
                     let is_in_alternate =
-                        swar.match_tag(alternate_bucket, alternate.tag).has_match();
-                    is_selected &= swar.match_tag(earlier_tags, tag).has_match()
+                        other_operations.match_tag(other, alternate.tag).has_match();
+                    is_selected &= operations.match_tag(earlier_tags, tag).has_match()
                         | (entry.virtual_bucket % 2 == 1) & is_in_alternate;
-                    earlier_tags = swar.push_tag(earlier_tags, tag);
+                    earlier_tags = operations.push_tag(earlier_tags, tag);
                 }
                 self.buffer[len] = entry;
                 len += usize::from(is_selected);

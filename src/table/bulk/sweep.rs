@@ -1,13 +1,12 @@
 //! Removing the expired entries of a table.
 
-use crate::arch::Simd;
-use crate::bucket::Codec;
+use crate::bucket::SlotOperations;
 use crate::geometry::StampWindow;
 use crate::memory::BucketMemory;
 use crate::table::bucket_pair::create_update;
-use crate::table::dispatch::Operation;
-use crate::table::geometry::TableGeometry;
-use crate::table::view::TableMut;
+use crate::table::dispatch::{Build, Operation};
+use crate::table::locator::Locator;
+use crate::table::view::{TableMut, TableRef};
 
 impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
     /// Removes the entries that have expired, and returns their number. No other thread may write.
@@ -23,32 +22,25 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for RemoveExpired {
     type Output = u64;
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(
-        self,
-        _: S,
-        geometry: &'a TableGeometry,
-        mut memory: M::Mut<'a>,
-    ) -> u64 {
-        // A local copy lets the compiler keep the masks in registers across the writes.
-        let (layout, window, mut removed_count) = (*geometry.layout, self.0, 0);
-        for bucket_index in 0..geometry.bucket_count {
-            let offset = M::get_offset(&layout, bucket_index);
-            let mut bucket = C::decode(&layout, memory.read_unvalidated(offset));
-            let mut expired = layout.swar.match_expired(bucket, window);
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, mut memory: M::Mut<'a>) -> u64 {
+        let (layout, window, mut removed_count) = (*locator.layout, self.0, 0);
+        let locator = locator.with_layout(&layout);
+        let table = TableRef { geometry: locator.geometry, memory: &*memory };
+        for bucket_index in 0..table.get_bucket_count() {
+            let (mut bucket, operations) =
+                locator.read_bucket::<B::Codec, M>(&memory, bucket_index);
+            let mut expired = operations.match_expired(bucket, window);
             if !expired.has_match() {
                 continue;
             }
             while expired.has_match() {
-                bucket = layout.swar.remove_match(bucket, expired);
-                expired = layout.swar.match_expired(bucket, window);
+                bucket = operations.remove_match(bucket, expired);
+                expired = operations.match_expired(bucket, window);
                 removed_count += 1;
             }
-            let [snapshot, _] = memory.load([offset; 2]);
-            let is_committed = M::try_commit(
-                &mut memory,
-                &layout,
-                create_update::<C, _>(&layout, snapshot, bucket),
-            );
+            let [snapshot, _] = memory.load([locator.locate_bucket::<M>(bucket_index); 2]);
+            let is_committed =
+                M::try_commit(&mut memory, create_update::<B::Codec, _>(snapshot, bucket));
             debug_assert!(is_committed);
         }
         removed_count

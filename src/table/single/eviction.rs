@@ -4,16 +4,14 @@
 //! end, and each move leaves a valid table. A failed insert therefore has nothing to undo.
 
 use super::search_queue::{BoundedQueue, SearchNode, SearchQueue};
-use crate::arch::Simd;
-use crate::bucket::{BucketLayout, Codec};
-use crate::geometry::{Addressing, Candidate, CandidatePair};
+use crate::bucket::{Codec, SlotOperations};
+use crate::geometry::{Candidate, CandidatePair};
 use crate::key::Entry;
 use crate::memory::BucketMemory;
-use crate::table::bucket_pair::{
-    BucketPair, DuplicateRule, InsertOutcome, create_update, read_bucket,
-};
-use crate::table::dispatch::{Operation, dispatch};
+use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome, create_update, decode};
+use crate::table::dispatch::{Build, Builds, Operation, dispatch};
 use crate::table::geometry::TableGeometry;
+use crate::table::locator::Locator;
 use crate::table::view::TableMut;
 
 impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
@@ -64,15 +62,15 @@ impl<'a, M: BucketMemory + ?Sized, R: Fn() -> DuplicateRule> Operation<'a, M>
     type Output = InsertOutcome;
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(
+    fn run<B: Build>(
         self,
-        simd: S,
-        geometry: &'a TableGeometry,
+        simd: B::Simd,
+        locator: Locator<'a>,
         memory: M::Mut<'a>,
     ) -> InsertOutcome {
         let (entry, rule) = (self.0, self.1());
         let operation = InsertWithEviction { entry, rule, queue: &mut BoundedQueue::new() };
-        Operation::<M>::run::<S, C>(operation, simd, geometry, memory)
+        Operation::<M>::run::<B>(operation, simd, locator, memory)
     }
 }
 
@@ -86,30 +84,29 @@ impl<'a, M: BucketMemory + ?Sized, Q: SearchQueue> Operation<'a, M> for InsertWi
     type Memory = M::Mut<'a>;
     type Output = InsertOutcome;
 
+    const BUILDS: Builds = Builds::General;
+
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(
+    fn run<B: Build>(
         self,
-        _: S,
-        geometry: &'a TableGeometry,
+        _: B::Simd,
+        locator: Locator<'a>,
         mut memory: M::Mut<'a>,
     ) -> InsertOutcome {
-        let (layout, addressing) =
-            (geometry.layout, &geometry.addressing.specialize(self.rule.has_stamps()));
-        let candidates = addressing.locate(self.entry);
+        let locator = locator.specialize(self.rule.has_stamps());
+        let candidates = locator.addressing.locate(self.entry);
         loop {
-            let path_end =
-                find_path::<C, M, Q>(layout, addressing, &memory, candidates, self.queue);
+            let path_end = find_path::<B::Codec, M, Q>(&locator, &memory, candidates, self.queue);
             if let Some(node) = path_end {
-                move_along_path::<C, M>(
-                    layout,
-                    addressing,
+                move_along_path::<B::Codec, M>(
+                    &locator,
                     &mut memory,
                     node.iterate_path(self.queue),
                 );
             }
             // Another thread may have taken the slot, or freed one.
-            let buckets = BucketPair::new::<M>(layout, candidates);
-            match buckets.insert_without_eviction::<C, M>(layout, &mut memory, self.rule) {
+            let buckets = BucketPair::new::<M>(&locator, candidates);
+            match buckets.insert_without_eviction::<B::Codec, M>(&mut memory, self.rule) {
                 InsertOutcome::NoEmptySlot if path_end.is_some() => self.queue.clear(),
                 outcome => return outcome,
             }
@@ -120,22 +117,25 @@ impl<'a, M: BucketMemory + ?Sized, Q: SearchQueue> Operation<'a, M> for InsertWi
 /// Returns the first node whose destination has an empty slot.
 #[inline(always)]
 fn find_path<C: Codec, M: BucketMemory + ?Sized, Q: SearchQueue>(
-    layout: &BucketLayout,
-    addressing: &Addressing,
+    locator: &Locator<'_>,
     memory: &M,
     candidates: CandidatePair,
     queue: &mut Q,
 ) -> Option<SearchNode> {
-    let swar = &layout.swar;
+    let slot_count = locator.layout.swar.slot_count;
     for destination in candidates {
-        queue.try_enqueue(SearchNode { destination, parent_index: SearchNode::ROOT });
+        queue.try_enqueue(SearchNode::new(destination, SearchNode::ROOT));
     }
-    for index in 0..Q::MAX_PROBE_COUNT >> swar.slot_count.trailing_zeros() {
-        let bucket_index = queue.get(index)?.destination.bucket_index;
-        for tag in swar.iterate_tags(read_bucket::<C, M>(layout, memory, bucket_index)) {
-            let destination = addressing.get_alternate_candidate(Candidate { bucket_index, tag });
-            let node = SearchNode { destination, parent_index: index as u32 };
-            if swar.has_empty_slot(read_bucket::<C, M>(layout, memory, destination.bucket_index)) {
+    for index in 0..Q::MAX_PROBE_COUNT >> slot_count.trailing_zeros() {
+        let bucket_index = queue.get(index)?.bucket_index;
+        let (bucket, operations) = locator.read_bucket::<C, M>(memory, bucket_index);
+        for tag in operations.iterate_tags(bucket, slot_count) {
+            let destination =
+                locator.addressing.get_alternate_candidate(Candidate { bucket_index, tag });
+            let node = SearchNode::new(destination, index as u32);
+            let (bucket, operations) =
+                locator.read_bucket::<C, M>(memory, destination.bucket_index);
+            if operations.has_empty_slot(bucket) {
                 return Some(node);
             }
             queue.try_enqueue(node);
@@ -148,26 +148,27 @@ fn find_path<C: Codec, M: BucketMemory + ?Sized, Q: SearchQueue>(
 /// early if the buckets have changed since the search.
 #[inline(always)]
 pub fn move_along_path<C: Codec, M: BucketMemory + ?Sized>(
-    layout: &BucketLayout,
-    addressing: &Addressing,
+    locator: &Locator<'_>,
     memory: &mut M::Mut<'_>,
     path: impl Iterator<Item = Candidate>,
 ) {
-    let swar = &layout.swar;
     for to in path {
-        let from = addressing.get_alternate_candidate(to);
-        let [a, b] = memory.load::<C::Word>(BucketPair::new::<M>(layout, [from, to]).offsets);
-        let (source, destination) = (C::decode(layout, a.encoded), C::decode(layout, b.encoded));
-        let matches = swar.match_tag(source, from.tag);
+        let from = locator.addressing.get_alternate_candidate(to);
+        let [a, b] = memory.load(BucketPair::new::<M>(locator, [from, to]).locations);
+        let (source, destination) = (decode::<C, _>(a), decode::<C, _>(b));
+        let operations = C::get_operations(a.location.layout);
+        let matches = operations.match_tag(source, from.tag);
         // If the source has an empty slot, the search may have read that slot as a tag.
-        if !matches.has_match() || swar.has_empty_slot(source) || !swar.has_empty_slot(destination)
+        if !matches.has_match()
+            || operations.has_empty_slot(source)
+            || !C::get_operations(b.location.layout).has_empty_slot(destination)
         {
             return;
         }
-        let removal = create_update::<C, _>(layout, a, swar.remove_match(source, matches));
+        let removal = create_update::<C, _>(a, operations.remove_match(source, matches));
         let insertion =
-            create_update::<C, _>(layout, b, C::insert_tag(layout, destination, to.tag));
-        if !M::try_commit_pair(memory, layout, [removal, insertion]) {
+            create_update::<C, _>(b, C::insert_tag(b.location.layout, destination, to.tag));
+        if !M::try_commit_pair(memory, [removal, insertion]) {
             return;
         }
     }

@@ -1,13 +1,11 @@
 //! The operations on one entry.
 
 use super::eviction::insert_with_bounded_search;
-use crate::arch::Simd;
-use crate::bucket::Codec;
 use crate::key::Entry;
 use crate::memory::BucketMemory;
 use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome};
-use crate::table::dispatch::Operation;
-use crate::table::geometry::TableGeometry;
+use crate::table::dispatch::{Build, Builds, Operation};
+use crate::table::locator::Locator;
 use crate::table::view::{TableMut, TableRef};
 
 /// These methods are not for an expiring table, which has `find_stamp` instead.
@@ -25,7 +23,7 @@ impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
 
     /// Whether every slot of both buckets of `entry` holds a copy of it.
     pub fn fills_its_buckets(self, entry: Entry) -> bool {
-        let [first, second] = self.geometry.addressing.locate(entry);
+        let [first, second] = self.get_addressing().locate(entry);
         let bucket_count = if first.bucket_index == second.bucket_index { 1 } else { 2 };
         self.count_copies(entry) == bucket_count * self.geometry.layout.swar.slot_count
     }
@@ -66,11 +64,13 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for Contains {
     type Output = bool;
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(self, _: S, geometry: &'a TableGeometry, memory: &'a M) -> bool {
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, memory: &'a M) -> bool {
         // The retry loop is left to `count_copies`, so that this function saves no registers for it.
-        BucketPair::locate::<M>(geometry, self.0, false)
-            .try_contains::<C, M>(geometry.layout, memory)
-            .unwrap_or_else(|| TableRef { geometry, memory }.count_copies(self.0) > 0)
+        BucketPair::locate::<M>(&locator, self.0, false)
+            .try_contains::<B::Codec, M>(memory)
+            .unwrap_or_else(|| {
+                TableRef { geometry: locator.geometry, memory }.count_copies(self.0) > 0
+            })
     }
 }
 
@@ -80,10 +80,11 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for CountCopies {
     type Memory = &'a M;
     type Output = u32;
 
+    const BUILDS: Builds = Builds::General;
+
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(self, _: S, geometry: &'a TableGeometry, memory: &'a M) -> u32 {
-        BucketPair::locate::<M>(geometry, self.0, false)
-            .count_copies::<C, M>(geometry.layout, memory)
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, memory: &'a M) -> u32 {
+        BucketPair::locate::<M>(&locator, self.0, false).count_copies::<B::Codec, M>(memory)
     }
 }
 
@@ -94,13 +95,8 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for FindStamp {
     type Output = Option<u32>;
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(
-        self,
-        _: S,
-        geometry: &'a TableGeometry,
-        memory: &'a M,
-    ) -> Option<u32> {
-        BucketPair::locate::<M>(geometry, self.0, true).find_stamp::<C, M>(geometry.layout, memory)
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, memory: &'a M) -> Option<u32> {
+        BucketPair::locate::<M>(&locator, self.0, true).find_stamp::<B::Codec, M>(memory)
     }
 }
 
@@ -112,17 +108,17 @@ impl<'a, M: BucketMemory + ?Sized, R: Fn() -> DuplicateRule> Operation<'a, M> fo
     type Output = InsertOutcome;
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(
+    fn run<B: Build>(
         self,
-        _: S,
-        geometry: &'a TableGeometry,
+        _: B::Simd,
+        locator: Locator<'a>,
         mut memory: M::Mut<'a>,
     ) -> InsertOutcome {
         let (buckets, rule) =
-            (BucketPair::locate::<M>(geometry, self.0, self.1().has_stamps()), self.1());
-        match buckets.insert_without_eviction::<C, M>(geometry.layout, &mut memory, rule) {
+            (BucketPair::locate::<M>(&locator, self.0, self.1().has_stamps()), self.1());
+        match buckets.insert_without_eviction::<B::Codec, M>(&mut memory, rule) {
             InsertOutcome::NoEmptySlot => {
-                insert_with_bounded_search::<M>(geometry, memory, self.0, rule)
+                insert_with_bounded_search::<M>(locator.geometry, memory, self.0, rule)
             }
             outcome => outcome,
         }
@@ -136,13 +132,7 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for Remove {
     type Output = bool;
 
     #[inline(always)]
-    fn run<S: Simd, C: Codec>(
-        self,
-        _: S,
-        geometry: &'a TableGeometry,
-        mut memory: M::Mut<'a>,
-    ) -> bool {
-        BucketPair::locate::<M>(geometry, self.0, false)
-            .remove::<C, M>(geometry.layout, &mut memory)
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, mut memory: M::Mut<'a>) -> bool {
+        BucketPair::locate::<M>(&locator, self.0, false).remove::<B::Codec, M>(&mut memory)
     }
 }

@@ -8,18 +8,26 @@ use bitvec::prelude::*;
 use crate::alloc;
 use crate::error::AllocationError;
 use crate::geometry::Candidate;
-use crate::table::geometry::TableGeometry;
+use crate::memory::BucketMemory;
+use crate::table::view::TableRef;
 
 /// A possible move of a stored tag, or one of the new entry's own candidates.
 #[derive(Clone, Copy)]
 pub struct SearchNode {
-    pub destination: Candidate,
+    /// The fields of the destination, which are not nested so that the node has no padding.
+    pub bucket_index: u32,
+    tag: u64,
     /// The queue index of the node whose destination bucket holds the tag, or [`Self::ROOT`].
     pub parent_index: u32,
 }
 
 impl SearchNode {
     pub const ROOT: u32 = u32::MAX;
+
+    #[inline(always)]
+    pub fn new(Candidate { bucket_index, tag }: Candidate, parent_index: u32) -> Self {
+        Self { bucket_index, tag, parent_index }
+    }
 
     /// Yields the destinations of this node's move and of its ancestors' moves.
     #[inline(always)]
@@ -28,7 +36,8 @@ impl SearchNode {
             #[inline(always)]
             move || {
                 let parent = *queue.get(self.parent_index as usize)?;
-                Some(std::mem::replace(&mut self, parent).destination)
+                let Self { bucket_index, tag, .. } = std::mem::replace(&mut self, parent);
+                Some(Candidate { bucket_index, tag })
             },
         )
     }
@@ -61,7 +70,7 @@ impl SearchQueue for BoundedQueue {
 }
 
 /// The queue of the extended search, which reaches the highest supported load. It takes at most
-/// 400 KiB. No bucket is enqueued twice, so the search ends early in a small table.
+/// 528 KiB. No bucket is enqueued twice, so the search ends early in a small table.
 pub struct ExtendedQueue {
     nodes: Vec<SearchNode>,
     /// One bit per bucket. In a large table, several buckets share a bit.
@@ -71,9 +80,10 @@ pub struct ExtendedQueue {
 impl ExtendedQueue {
     const MAX_VISITED_WORDS: usize = 2048;
 
-    pub fn new(geometry: &TableGeometry) -> Result<Self, AllocationError> {
-        let bucket_count = geometry.bucket_count as usize;
-        let max_expansion_count = Self::MAX_PROBE_COUNT / geometry.layout.swar.slot_count as usize;
+    pub fn new<M: BucketMemory + ?Sized>(table: TableRef<'_, M>) -> Result<Self, AllocationError> {
+        let bucket_count = table.get_bucket_count() as usize;
+        let max_expansion_count =
+            Self::MAX_PROBE_COUNT / table.geometry.layout.swar.slot_count as usize;
         let word_count = bucket_count.div_ceil(64).next_power_of_two().min(Self::MAX_VISITED_WORDS);
         Ok(Self {
             nodes: alloc::allocate_vec(bucket_count.min(max_expansion_count))?,
@@ -83,7 +93,7 @@ impl ExtendedQueue {
 
     /// Yields the buckets whose tags a failed search tried to move.
     pub fn iterate_buckets(&self) -> impl Iterator<Item = u32> {
-        self.nodes.iter().map(|node| node.destination.bucket_index)
+        self.nodes.iter().map(|node| node.bucket_index)
     }
 }
 
@@ -101,7 +111,7 @@ impl SearchQueue for ExtendedQueue {
 
     #[inline(always)]
     fn try_enqueue(&mut self, node: SearchNode) {
-        let bit = node.destination.bucket_index as usize & (self.visited.len() * 64 - 1);
+        let bit = node.bucket_index as usize & (self.visited.len() * 64 - 1);
         let is_visited = self.visited[bit / 64].view_bits_mut::<Lsb0>().replace(bit % 64, true);
         if !is_visited && self.nodes.len() < self.nodes.capacity() {
             self.nodes.push(node);

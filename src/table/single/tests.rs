@@ -3,14 +3,15 @@
 use std::ops::Deref;
 
 use super::search_queue::{BoundedQueue, SearchNode, SearchQueue};
-use crate::geometry::Candidate;
-use crate::table::tests::{hash_to_entry, list_entries};
+use crate::geometry::{Candidate, TableSize};
+use crate::table::tests::{collect_bytes, hash_to_entry, list_entries};
 use crate::table::*;
 use crate::testing::create_parameters;
 
 /// Returns a table with 200 buckets of 4 slots.
 fn create_table(fold: u32) -> Table {
-    Table::allocate(&create_parameters((12, 4, false), 200 << fold, fold), fold).unwrap()
+    Table::allocate(&create_parameters((12, 4, false), 200 << fold, fold), TableSize::unsplit(fold))
+        .unwrap()
 }
 
 fn insert_key(table: &mut Table, key: u64, queue: &mut impl SearchQueue) -> InsertOutcome {
@@ -65,7 +66,7 @@ fn one_search_inserts_a_key_or_fails_at_the_probe_limit() {
 fn a_search_restarts_if_its_path_freed_no_slot() {
     let (mut first, mut second) = (create_table(0), create_table(0));
     let (mut bounded, mut extended) =
-        (BoundedQueue::new(), ExtendedQueue::new(&second.geometry).unwrap());
+        (BoundedQueue::new(), ExtendedQueue::new(second.as_ref()).unwrap());
     for key in 0..700 {
         assert_eq!(insert_key(&mut first, key, &mut bounded), InsertOutcome::Inserted);
         assert_eq!(insert_key(&mut second, key, &mut extended), InsertOutcome::Inserted);
@@ -77,11 +78,11 @@ fn a_search_restarts_if_its_path_freed_no_slot() {
 fn a_search_from_a_bucket_with_an_empty_slot_does_not_move_that_slot() {
     for mut table in [create_table(0), create_table(2)] {
         for key in 0..760 {
-            let mut queue = ExtendedQueue::new(&table.geometry).unwrap();
+            let mut queue = ExtendedQueue::new(table.as_ref()).unwrap();
             assert_eq!(insert_key(&mut table, key, &mut queue), InsertOutcome::Inserted);
         }
         assert!(list_entries(table.as_ref()).into_iter().all(|entry| table.as_mut().remove(entry)));
-        assert!(table.bytes.iter().all(|&byte| byte == 0));
+        assert!(collect_bytes(table.as_ref()).iter().all(|&byte| byte == 0));
     }
 }
 
@@ -89,15 +90,16 @@ fn a_search_from_a_bucket_with_an_empty_slot_does_not_move_that_slot() {
 fn an_extended_queue_keeps_each_bucket_once_up_to_its_limit() {
     for (bucket_count, expected_len) in [(200, 200), (1 << 20, ExtendedQueue::MAX_PROBE_COUNT / 4)]
     {
-        let geometry = TableGeometry::new(&create_parameters((12, 4, false), bucket_count, 0), 0);
-        let mut queue = ExtendedQueue::new(&geometry).unwrap();
+        let table = Table::allocate(
+            &create_parameters((12, 4, false), bucket_count, 0),
+            TableSize::unsplit(0),
+        )
+        .unwrap();
+        let mut queue = ExtendedQueue::new(table.as_ref()).unwrap();
         for bucket_index in (0..bucket_count).rev().take(20_000).flat_map(|index| [index; 2]) {
-            queue.try_enqueue(SearchNode {
-                destination: Candidate { bucket_index, tag: 1 },
-                parent_index: 0,
-            });
+            queue.try_enqueue(SearchNode::new(Candidate { bucket_index, tag: 1 }, 0));
         }
-        let bucket_indices = queue.iter().map(|node| node.destination.bucket_index);
+        let bucket_indices = queue.iter().map(|node| node.bucket_index);
         assert!(bucket_indices.eq((0..bucket_count).rev().take(expected_len)));
     }
 }

@@ -10,7 +10,7 @@ const SLOT_BITS: RangeInclusive<u32> = 17..=32;
 
 /// The tables for one slot width.
 #[derive(Debug)]
-pub struct WideTables {
+pub struct DoubleWordTables {
     /// The position of each lane's prefix, modulo 64.
     shifts: [u32; 4],
     /// The third prefix can be in either word, or span both.
@@ -29,16 +29,16 @@ static DIFFERENCES: [u16; CODE_COUNT] = {
     differences
 };
 
-static TABLES: [WideTables; 16] = {
-    let (mut tables, mut index) = ([const { WideTables::new(*SLOT_BITS.start()) }; 16], 1);
+static TABLES: [DoubleWordTables; 16] = {
+    let (mut tables, mut index) = ([const { DoubleWordTables::new(*SLOT_BITS.start()) }; 16], 1);
     while index < tables.len() {
-        tables[index] = WideTables::new(*SLOT_BITS.start() + index as u32);
+        tables[index] = DoubleWordTables::new(*SLOT_BITS.start() + index as u32);
         index += 1;
     }
     tables
 };
 
-impl WideTables {
+impl DoubleWordTables {
     pub const fn get(slot_bits: u32) -> Option<&'static Self> {
         let index = slot_bits.wrapping_sub(*SLOT_BITS.start()) as usize;
         if index < TABLES.len() { Some(&TABLES[index]) } else { None }

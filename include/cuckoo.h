@@ -134,6 +134,12 @@
 #define CUCKOO_SYSTEM_CLOCK 2048
 
 /**
+ * As the max_capacity of cuckoo_options, this value stands for as many keys as the hash allows at the
+ * rate, which is about 15 billion by default. The capacity may then be 0.
+ */
+#define CUCKOO_UNLIMITED UINT64_MAX
+
+/**
  * In this key format, no key has been added, or the filter was saved in format version 1 or 2.
  */
 #define CUCKOO_KEY_FORMAT_UNKNOWN 0
@@ -180,11 +186,6 @@
  * This layout is CUCKOO_LAYOUT_OFFSETS_32 with uint64_t offsets.
  */
 #define CUCKOO_LAYOUT_OFFSETS_64 3
-
-/**
- * The flags of every call that clones or opens a filter.
- */
-#define OPEN_FLAGS (((CUCKOO_THREAD_SAFE | CUCKOO_MANUAL_CLOCK) | CUCKOO_SYSTEM_CLOCK) | CUCKOO_ALLOW_UNSAFE_REMOVAL)
 
 /**
  * The outcome of a call. Later releases may add values.
@@ -274,11 +275,13 @@ typedef struct cuckoo_options {
    */
   size_t struct_size;
   /**
-   * The number of distinct keys that the filter must accept without growing. It is at least 1.
+   * The number of distinct keys that the filter must accept without growing. It is at least 1,
+   * unless max_capacity is CUCKOO_UNLIMITED.
    */
   uint64_t capacity;
   /**
-   * The number of distinct keys up to which the filter grows. By default the filter never grows.
+   * The number of distinct keys up to which the filter grows, or CUCKOO_UNLIMITED. By default the
+   * filter never grows.
    */
   uint64_t max_capacity;
   /**
@@ -297,8 +300,8 @@ typedef struct cuckoo_options {
    */
   uint64_t seed;
   /**
-   * The fingerprint width, instead of a rate: 4 to 32, or at most 16 with 8 slots. Under 8 bits,
-   * or with 2 slots, the filter may be full before it reaches its capacity.
+   * The fingerprint width, instead of a rate: 4 to 32. Under 8 bits, or with 2 slots,
+   * the filter may be full before it reaches its capacity.
    */
   uint32_t fingerprint_bits;
   /**
@@ -398,7 +401,7 @@ typedef struct cuckoo_stats {
    */
   uint64_t capacity;
   /**
-   * The requested maximum capacity, or else the capacity.
+   * The requested maximum capacity, the number that CUCKOO_UNLIMITED stands for, or else the capacity.
    */
   uint64_t max_capacity;
   /**
@@ -602,6 +605,12 @@ cuckoo_status cuckoo_remove(struct cuckoo_filter *f, const void *key, size_t len
 cuckoo_status cuckoo_add_u64(struct cuckoo_filter *f, uint64_t key);
 
 /**
+ * Calls cuckoo_add_if_absent on `f` with the eight little-endian bytes of `key`, and returns its status.
+ */
+cuckoo_status cuckoo_add_if_absent_u64(struct cuckoo_filter *f,
+                                       uint64_t key);
+
+/**
  * Calls cuckoo_contains on `f` with the eight little-endian bytes of `key`, and returns its result.
  */
 bool cuckoo_contains_u64(const struct cuckoo_filter *f, uint64_t key);
@@ -737,6 +746,20 @@ cuckoo_status cuckoo_add_if_absent_with_ttl(struct cuckoo_filter *f,
                                             const void *key,
                                             size_t len,
                                             uint64_t ttl_ms);
+
+/**
+ * Calls cuckoo_add_with_ttl on `f` with the eight little-endian bytes of `key` and with
+ * `ttl_ms`, and returns its status.
+ */
+cuckoo_status cuckoo_add_with_ttl_u64(struct cuckoo_filter *f, uint64_t key, uint64_t ttl_ms);
+
+/**
+ * Calls cuckoo_add_if_absent_with_ttl on `f` with the eight little-endian bytes of `key` and with
+ * `ttl_ms`, and returns its status.
+ */
+cuckoo_status cuckoo_add_if_absent_with_ttl_u64(struct cuckoo_filter *f,
+                                                uint64_t key,
+                                                uint64_t ttl_ms);
 
 /**
  * Advances the time of `f` to `unix_ms`. An earlier time than the current one has no effect. It also

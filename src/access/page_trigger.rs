@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::sys::{self, PageAdvice};
 use crate::table::TableRef;
 
@@ -38,7 +38,7 @@ impl PageTrigger {
     }
 
     #[cold]
-    pub fn convert_next_pages<M: BucketMemory + ?Sized>(&self, table: TableRef<'_, M>) {
+    pub fn convert_next_pages<M: TableMemory>(&self, table: TableRef<'_, M>) {
         let segments = table
             .iterate_extents()
             .map(|it| table.memory.get_address_range(Some(it.segment_index as u32)));

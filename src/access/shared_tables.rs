@@ -11,7 +11,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::alloc;
 use crate::error::AllocationError;
 use crate::geometry::{FilterParameters, TableSize};
-use crate::memory::{BucketMemory, SeqlockMemory, SharedSegments, TableBuffer, TableBytes};
+use crate::memory::{
+    BucketMemory, SeqlockMemory, SharedSegments, TableBuffer, TableBytes, TableMemory,
+};
 use crate::sync::{AtomicU64, fence, is_fault_injected};
 use crate::table::{PreparedSplit, Table, TableGeometry, TableMut, TableRef};
 
@@ -309,7 +311,7 @@ impl SharedTables {
     }
 }
 
-fn count_used_split_segments<M: BucketMemory + ?Sized>(table: TableRef<'_, M>) -> usize {
+fn count_used_split_segments<M: TableMemory>(table: TableRef<'_, M>) -> usize {
     let indices = table.geometry.segments.get_split_segments();
     table.iterate_extents().take_while(|it| indices.contains(&it.segment_index)).count()
 }

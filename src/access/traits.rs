@@ -5,7 +5,7 @@ use super::writer::Writer;
 use crate::error::AllocationError;
 use crate::geometry::FilterParameters;
 use crate::key::Entry;
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::overflow::{CounterSummary, Counters};
 use crate::table::{PreparedSplit, TableRef};
 
@@ -17,7 +17,7 @@ pub trait Storage: ReadAccess {}
 impl<S: ReadAccess> Storage for S {}
 
 pub(crate) trait ReadAccess {
-    type Memory: BucketMemory + ?Sized;
+    type Memory: TableMemory;
 
     /// Runs `lookup` without a lock, and runs it again if the table was replaced meanwhile.
     fn read_table<R>(&self, lookup: impl FnMut(TableRef<'_, Self::Memory>) -> R) -> R;
@@ -54,7 +54,7 @@ pub(crate) trait ReadAccess {
 
 /// Permits inserts and removals, possibly concurrently with other threads.
 pub(crate) trait WriteAccess {
-    type Memory: BucketMemory + ?Sized;
+    type Memory: TableMemory;
     type Exclusive: ExclusiveAccess;
 
     /// Whether any counter exists. Another thread can change that at any time.

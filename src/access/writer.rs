@@ -2,13 +2,13 @@
 
 use super::page_trigger::PageTrigger;
 use super::scan_cache::ScanCache;
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::overflow::{CounterShard, Counters, SharedCounters};
 use crate::sync::SharedGuard;
 use crate::table::TableMut;
 
 /// Guard that permits inserts and removals. The table is not resized while the guard exists.
-pub struct Writer<'a, M: BucketMemory + ?Sized> {
+pub struct Writer<'a, M: TableMemory> {
     pub table: TableMut<'a, M>,
     pub used_slots: SlotCounter<'a>,
     pub counters: CounterAccess<'a>,
@@ -19,7 +19,7 @@ pub struct Writer<'a, M: BucketMemory + ?Sized> {
     pub sweep_tick: u64,
 }
 
-impl<M: BucketMemory + ?Sized> Writer<'_, M> {
+impl<M: TableMemory> Writer<'_, M> {
     /// Accounts for `count` slots that were emptied.
     #[inline(always)]
     pub fn record_removals(&mut self, count: u64) {

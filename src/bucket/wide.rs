@@ -52,31 +52,45 @@ impl<const N: usize> Slots<N> {
 impl<const N: usize> Bits for Slots<N> {
     type Part = u128;
 
+    /// Eight wide slots are rare, so their code is not inlined.
     #[inline(always)]
     fn read_parts(layout: &BucketLayout, read: impl Fn(u32) -> u128) -> Self {
-        let (mut slots, part_bits) = ([0; N], layout.part_bits);
-        for (index, slot) in (0..).zip(&mut slots) {
-            if index < 2 || N > 4 || layout.swar.slot_count > 2 {
-                *slot = read(index * part_bits) as u64 & u64::MAX >> (64 - part_bits);
-            }
+        if N > 4 {
+            call_out_of_line(&|| read_slots(layout, &read))
+        } else {
+            read_slots(layout, read)
         }
-        Self(slots)
     }
 
     #[inline(always)]
     fn write_parts(self, layout: &BucketLayout, mut write: impl FnMut(u32, u128)) {
         // The parts overlap in memory, so merging them saves stores that later loads would wait for.
-        let (mut start, mut bit_count, mut pending) = (0, 0, 0);
-        for slot in self.0.into_iter().take(layout.swar.slot_count as usize) {
-            if bit_count + layout.part_bits > 120 {
-                write(start, pending);
-                (start, bit_count, pending) = (start + bit_count, 0, 0);
-            }
-            pending |= u128::from(slot) << bit_count;
-            bit_count += layout.part_bits;
+        let part_count = layout.swar.slot_count;
+        let parts_per_write = if layout.part_bits <= 60 { 2 } else { 1 };
+        let mut index = 0;
+        while index < part_count {
+            let [first, second] = [index, index + 1].map(|it| u128::from(self.0[it as usize % N]));
+            let second = if parts_per_write == 2 { second << (layout.part_bits % 64) } else { 0 };
+            write(index * layout.part_bits, first | second);
+            index += parts_per_write;
         }
-        write(start, pending);
     }
+}
+
+#[inline(never)]
+fn call_out_of_line<T>(call: &impl Fn() -> T) -> T {
+    call()
+}
+
+#[inline(always)]
+fn read_slots<const N: usize>(layout: &BucketLayout, read: impl Fn(u32) -> u128) -> Slots<N> {
+    let (mut slots, part_bits) = ([0; N], layout.part_bits);
+    for (index, slot) in (0..).zip(&mut slots) {
+        if index < 2 || N > 4 || layout.swar.slot_count > 2 {
+            *slot = read(index * part_bits) as u64 & u64::MAX >> (64 - part_bits);
+        }
+    }
+    Slots(slots)
 }
 
 impl<const N: usize> Codec for Wide<N> {

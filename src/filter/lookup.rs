@@ -6,7 +6,7 @@ use super::types::Filter;
 use crate::access::{ReadAccess, Storage};
 use crate::geometry::StampWindow;
 use crate::key::{Entry, Key, KeyBatch, Keys, PackedKeys};
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::table::{MAX_CHUNK_LEN, TableRef};
 
 impl<S: Storage> Filter<S> {
@@ -174,7 +174,7 @@ impl<S: ReadAccess> BatchOperation for Lookup<'_, S> {
     }
 }
 
-fn look_up_blocks<M: BucketMemory + ?Sized>(
+fn look_up_blocks<M: TableMemory>(
     table: TableRef<'_, M>,
     keys: &KeyBatch<'_>,
     window: Option<StampWindow>,

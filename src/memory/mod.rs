@@ -14,6 +14,8 @@ mod shared_segments;
 
 mod seqlock;
 
+mod table_memory;
+
 pub use bounds::get_checked_range;
 pub use bucket_memory::{BucketMemory, BucketSnapshot, BucketUpdate};
 pub use buffer::TableBuffer;
@@ -21,3 +23,4 @@ pub use location::Location;
 pub use segments::TableBytes;
 pub use seqlock::SeqlockMemory;
 pub use shared_segments::SharedSegments;
+pub use table_memory::{MemoryKind, TableMemory};

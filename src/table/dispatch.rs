@@ -5,7 +5,6 @@ use std::ops::Deref;
 
 use super::geometry::TableGeometry;
 use super::locator::Locator;
-use super::view::{TableMut, TableRef};
 use crate::arch::{EntryPoints, Kernel, Simd, VariantEntryPoints};
 use crate::bucket::{Bits, Codec, Packed, Plain, SemiSorted, SemiSortedWord, Wide};
 use crate::memory::BucketMemory;
@@ -123,19 +122,31 @@ pub fn dispatch<'a, O: Operation<'a, M>, M: BucketMemory + ?Sized>(
     entry_points.call(geometry.build_index, geometry, memory, operation)
 }
 
-impl<'a, M: BucketMemory + ?Sized> TableRef<'a, M> {
-    #[inline(always)]
-    pub(super) fn run<O: Operation<'a, M, Memory = &'a M>>(self, operation: O) -> O::Output {
-        dispatch::<O, M>(self.geometry, self.memory, operation)
-    }
-}
+/// Runs an operation on a `TableRef`, or with `mut` on a `TableMut`, whose memory type is `M`.
+///
+/// The call goes through a function that is not generic, so no other crate compiles the builds.
+macro_rules! run {
+    ($table:ident, $operation:expr, fn($type:ty) $(-> $output:ty)?) => {
+        run!(@select $table, M::as_kind($table.memory), &, $operation, $type, $($output)?)
+    };
+    (mut $table:ident, $operation:expr, fn($type:ty) $(-> $output:ty)?) => {
+        run!(@select $table, M::as_kind_mut(&mut $table.memory), &mut, $operation, $type, $($output)?)
+    };
+    (@select $table:ident, $kind:expr, & $($mut:ident)?, $operation:expr, $type:ty, $($output:ty)?) => {{
+        use $crate::memory::{MemoryKind, SeqlockMemory, TableBytes};
+        use $crate::table::{dispatch::dispatch, geometry::TableGeometry};
 
-impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
-    #[inline(always)]
-    pub(super) fn run<'a, O: Operation<'a, M, Memory = M::Mut<'a>>>(
-        &'a mut self,
-        operation: O,
-    ) -> O::Output {
-        dispatch::<O, M>(self.geometry, M::reborrow(&mut self.memory), operation)
-    }
+        fn run_unshared(geometry: &TableGeometry, memory: &$($mut)? TableBytes, operation: $type) $(-> $output)? {
+            dispatch::<_, TableBytes>(geometry, memory, operation)
+        }
+        fn run_shared(geometry: &TableGeometry, memory: &SeqlockMemory, operation: $type) $(-> $output)? {
+            dispatch::<_, SeqlockMemory>(geometry, memory, operation)
+        }
+        let operation = $operation;
+        match $kind {
+            MemoryKind::Unshared(memory) => run_unshared($table.geometry, memory, operation),
+            MemoryKind::Shared(memory) => run_shared($table.geometry, memory, operation),
+        }
+    }};
 }
+pub(super) use run;

@@ -11,7 +11,7 @@ use super::*;
 use crate::arch::InstructionSet;
 use crate::geometry::{FilterParameters, TableSize};
 use crate::key::{Entry, HashFunction, Key, KeyBatch, Keys};
-use crate::memory::{BucketMemory, SeqlockMemory, SharedSegments, TableBytes};
+use crate::memory::{BucketMemory, SeqlockMemory, SharedSegments, TableBytes, TableMemory};
 use crate::testing::{HASH_FUNCTION, create_parameters, create_seeded_config, list_encodings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -102,7 +102,7 @@ fn run_single_operations(mut table: Table, steps: &[Step]) -> Trace {
     (results, collect_bytes(table.as_ref()))
 }
 
-fn run_batches<M: BucketMemory + ?Sized>(
+fn run_batches<M: TableMemory>(
     mut table: TableMut<'_, M>,
     steps: &[Step],
     max_reordered_count: u64,

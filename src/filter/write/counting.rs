@@ -11,7 +11,7 @@ use crate::error::InsertError;
 use crate::filter::batch::Chunk;
 use crate::geometry::FilterParameters;
 use crate::key::{Entry, KeyBatch};
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::table::{BatchInsertOptions, DuplicateRule, EntryChunk, MAX_CHUNK_LEN};
 
 /// How many keys ahead a batch prefetches counters.
@@ -120,7 +120,7 @@ pub fn remove(access: &mut impl WriteAccess, entry: Entry) -> bool {
 
 /// Removes at most `copy_count` copies of `entry`, and returns how many that was.
 #[inline(always)]
-pub fn remove_copies<M: BucketMemory + ?Sized>(
+pub fn remove_copies<M: TableMemory>(
     writer: &mut Writer<'_, M>,
     entry: Entry,
     copy_count: u32,
@@ -141,7 +141,7 @@ pub fn remove_copies<M: BucketMemory + ?Sized>(
 /// Shortens `keys` to one chunk, decrements their counters, and then removes the other entries from
 /// the table. Returns the number of removed keys.
 #[inline(never)]
-pub fn remove_chunk<M: BucketMemory + ?Sized>(
+pub fn remove_chunk<M: TableMemory>(
     writer: &mut Writer<'_, M>,
     keys: &mut KeyBatch<'_>,
     results: &mut [bool],

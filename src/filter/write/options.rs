@@ -3,7 +3,7 @@
 use crate::access::Writer;
 use crate::error::InsertError;
 use crate::geometry::FilterParameters;
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::table::DuplicateRule;
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ impl InsertOptions {
 
     /// Past this limit, the filter guarantees no slot unless keys repeat, so it does not extend the
     /// search. That keeps rejections quick.
-    pub fn exceeds_capacity_limit<M: BucketMemory + ?Sized>(
+    pub fn exceeds_capacity_limit<M: TableMemory>(
         self,
         parameters: &FilterParameters,
         writer: &Writer<'_, M>,
@@ -32,7 +32,7 @@ impl InsertOptions {
     }
 
     /// Returns how many more entries are within the capacity, whatever the table holds.
-    pub fn count_guaranteed_slots<M: BucketMemory + ?Sized>(
+    pub fn count_guaranteed_slots<M: TableMemory>(
         self,
         parameters: &FilterParameters,
         writer: &Writer<'_, M>,
@@ -46,7 +46,7 @@ impl InsertOptions {
     }
 
     /// Whether an entry for which the bounded search fails is rejected without further attempts.
-    pub fn rejects_immediately<M: BucketMemory + ?Sized>(
+    pub fn rejects_immediately<M: TableMemory>(
         self,
         parameters: &FilterParameters,
         writer: &Writer<'_, M>,

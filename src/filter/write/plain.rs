@@ -7,7 +7,7 @@ use crate::error::InsertError;
 use crate::filter::batch::Chunk;
 use crate::geometry::FilterParameters;
 use crate::key::{Entry, KeyBatch};
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::table::BatchInsertOptions;
 
 /// Returns whether the entry was stored.
@@ -34,7 +34,7 @@ pub fn insert_chunk(
 
 /// Inserts a prefix of `chunk` that does not pass the growth trigger, and returns its length.
 #[inline(always)]
-pub fn insert_blocks<M: BucketMemory + ?Sized>(
+pub fn insert_blocks<M: TableMemory>(
     parameters: &FilterParameters,
     writer: &mut Writer<'_, M>,
     Chunk { keys, results, deferred }: &mut Chunk<'_>,
@@ -61,17 +61,14 @@ pub fn insert_blocks<M: BucketMemory + ?Sized>(
 }
 
 /// Returns how many of `keys` can be inserted in blocks without passing the growth trigger.
-pub fn count_batched_keys<M: BucketMemory + ?Sized>(
-    writer: &Writer<'_, M>,
-    keys: &KeyBatch<'_>,
-) -> usize {
+pub fn count_batched_keys<M: TableMemory>(writer: &Writer<'_, M>, keys: &KeyBatch<'_>) -> usize {
     let geometry = writer.table.geometry;
     let remaining_capacity = writer.growth_trigger.saturating_sub(writer.used_slots.get_count());
     geometry.get_batched_key_count(remaining_capacity.min(keys.len() as u64) as usize)
 }
 
 #[inline(always)]
-pub fn remove<M: BucketMemory + ?Sized>(writer: &mut Writer<'_, M>, entry: Entry) -> bool {
+pub fn remove<M: TableMemory>(writer: &mut Writer<'_, M>, entry: Entry) -> bool {
     let is_removed = writer.table.remove(entry);
     if is_removed {
         writer.record_removals(1);
@@ -80,7 +77,7 @@ pub fn remove<M: BucketMemory + ?Sized>(writer: &mut Writer<'_, M>, entry: Entry
 }
 
 /// Returns the number of removed keys.
-pub fn remove_chunk<M: BucketMemory + ?Sized>(
+pub fn remove_chunk<M: TableMemory>(
     writer: &mut Writer<'_, M>,
     keys: &KeyBatch<'_>,
     results: &mut [bool],

@@ -10,12 +10,12 @@ use crate::access::{ExclusiveAccess, Owned, WriteAccess, Writer};
 use crate::error::InsertError;
 use crate::geometry::{FilterParameters, Sample, TableSize};
 use crate::key::Entry;
-use crate::memory::BucketMemory;
+use crate::memory::{BucketMemory, TableMemory};
 use crate::table::{DuplicateRule, ExtendedQueue, InsertOutcome, SearchQueue, TableRef};
 
 /// Returns whether the entry took a slot, or `None` if it needs the slow path.
 #[inline(always)]
-pub fn try_insert<M: BucketMemory + ?Sized>(
+pub fn try_insert<M: TableMemory>(
     writer: &mut Writer<'_, M>,
     entry: Entry,
     rule: DuplicateRule,
@@ -27,7 +27,7 @@ pub fn try_insert<M: BucketMemory + ?Sized>(
 }
 
 #[inline(always)]
-fn try_insert_ignoring_triggers<M: BucketMemory + ?Sized>(
+fn try_insert_ignoring_triggers<M: TableMemory>(
     writer: &mut Writer<'_, M>,
     entry: Entry,
     rule: DuplicateRule,
@@ -158,16 +158,13 @@ impl Insertion<'_> {
     }
 
     /// Takes the fast path, if it was skipped only to request huge pages.
-    fn insert_after_page_trigger<M: BucketMemory + ?Sized>(
-        self,
-        writer: &mut Writer<'_, M>,
-    ) -> Option<bool> {
+    fn insert_after_page_trigger<M: TableMemory>(self, writer: &mut Writer<'_, M>) -> Option<bool> {
         (writer.request_huge_pages(0) && !writer.has_reached_growth_trigger())
             .then(|| try_insert_ignoring_triggers(writer, self.entry, self.options.rule))?
     }
 
     /// Takes the steps that can run concurrently with other writers.
-    fn try_insert_shared<M: BucketMemory + ?Sized>(
+    fn try_insert_shared<M: TableMemory>(
         self,
         writer: &mut Writer<'_, M>,
     ) -> Result<Step, InsertError> {
@@ -203,14 +200,14 @@ impl Insertion<'_> {
         }
     }
 
-    fn is_present<M: BucketMemory + ?Sized>(self, table: TableRef<'_, M>) -> bool {
+    fn is_present<M: TableMemory>(self, table: TableRef<'_, M>) -> bool {
         match table.geometry.has_stamps {
             true => table.find_stamp(self.entry).is_some(),
             false => table.contains(self.entry),
         }
     }
 
-    fn has_repeats_nearby<M: BucketMemory + ?Sized>(
+    fn has_repeats_nearby<M: TableMemory>(
         self,
         table: TableRef<'_, M>,
         used_slot_count: u64,
@@ -223,7 +220,7 @@ impl Insertion<'_> {
         )
     }
 
-    fn search_extended<M: BucketMemory + ?Sized>(
+    fn search_extended<M: TableMemory>(
         self,
         writer: &mut Writer<'_, M>,
         queue: &mut ExtendedQueue,

@@ -8,14 +8,14 @@ use crate::access::{ExclusiveAccess, Metadata, Snapshot, Writer};
 use crate::error::InsertError;
 use crate::geometry::{FilterParameters, Sample};
 use crate::key::{Entry, KeyBatch};
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::overflow::Counters;
 use crate::table::{MAX_CHUNK_LEN, Selection};
 
 /// Adds `copy_count` to the counter of an entry that was just seen in the table. Returns false if
 /// the counters are not allocated, or if another thread has removed the entry since.
 #[inline(always)]
-pub fn try_increase_counter<M: BucketMemory + ?Sized>(
+pub fn try_increase_counter<M: TableMemory>(
     writer: &mut Writer<'_, M>,
     entry: Entry,
     copy_count: u32,
@@ -25,7 +25,7 @@ pub fn try_increase_counter<M: BucketMemory + ?Sized>(
 }
 
 #[inline(always)]
-pub fn try_increase_counter_by_id<M: BucketMemory + ?Sized>(
+pub fn try_increase_counter_by_id<M: TableMemory>(
     writer: &mut Writer<'_, M>,
     entry: Entry,
     id: u64,

@@ -11,7 +11,7 @@ use arrayvec::ArrayVec;
 use crate::bucket::{Codec, SlotOperations, Tag};
 use crate::geometry::Candidate;
 use crate::key::Entry;
-use crate::memory::BucketMemory;
+use crate::memory::{BucketMemory, TableMemory};
 use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome};
 use crate::table::dispatch::{Build, Operation, dispatch};
 use crate::table::geometry::{CacheLevel, TableGeometry};
@@ -37,7 +37,7 @@ pub type Outcomes = ArrayVec<InsertOutcome, MAX_SEARCH_COUNT>;
 /// Inserts entries whose buckets were full, in order. With `stops_at_failure`, the outcomes end
 /// before the first entry that finds no slot. They always end before one that needs a counter.
 #[inline(always)]
-pub fn insert_interleaved<'a, M: BucketMemory + ?Sized>(
+pub fn insert_interleaved<'a, M: TableMemory>(
     geometry: &'a TableGeometry,
     memory: M::Mut<'a>,
     entries: &[Entry],
@@ -53,7 +53,7 @@ struct InsertInterleaved<'b> {
     stops_at_failure: bool,
 }
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for InsertInterleaved<'_> {
+impl<'a, M: TableMemory> Operation<'a, M> for InsertInterleaved<'_> {
     type Memory = M::Mut<'a>;
     type Output = Outcomes;
 
@@ -62,12 +62,13 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for InsertInterleaved<'_> {
         let (Self { entries, rule, stops_at_failure }, geometry) = (self, locator.geometry);
         let (mut forest, slot_count) =
             (SearchForest::<B::Codec>::new(), locator.layout.swar.slot_count);
+        // To save code size, other tables than flat ones interleave only with 4 slots.
         if entries.len() >= MIN_SEARCH_COUNT {
-            if const { B::Codec::SLOT_COUNTS[0] } && slot_count == 2 {
+            if const { B::IS_FLAT && B::Codec::SLOT_COUNTS[0] } && slot_count == 2 {
                 forest.search::<M, 2>(&locator, &memory, entries);
-            } else if const { B::Codec::SLOT_COUNTS[2] } && slot_count == 8 {
+            } else if const { B::IS_FLAT && B::Codec::SLOT_COUNTS[2] } && slot_count == 8 {
                 forest.search::<M, 8>(&locator, &memory, entries);
-            } else if const { B::Codec::SLOT_COUNTS[1] } {
+            } else if const { B::Codec::SLOT_COUNTS[1] } && slot_count == 4 {
                 forest.search::<M, 4>(&locator, &memory, entries);
             }
         }

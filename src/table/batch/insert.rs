@@ -13,9 +13,9 @@ use super::eviction::{MAX_SEARCH_COUNT, insert_interleaved};
 use super::pipeline::{BlockRing, Pipeline, with_prefetch};
 use crate::arch::{Column, KEYS_PER_BLOCK};
 use crate::key::{Entry, KeyBatch};
-use crate::memory::BucketMemory;
+use crate::memory::{BucketMemory, TableMemory};
 use crate::table::bucket_pair::{DuplicateRule, InsertOutcome};
-use crate::table::dispatch::{Build, Operation};
+use crate::table::dispatch::{Build, Operation, run};
 use crate::table::geometry::TableGeometry;
 use crate::table::locator::Locator;
 use crate::table::view::TableMut;
@@ -43,7 +43,7 @@ pub struct BatchInsertResult {
     pub has_rejections: bool,
 }
 
-impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
+impl<M: TableMemory> TableMut<'_, M> {
     /// If the batch stops at a failure, the caller must insert the keys that are left in `deferred`.
     /// Their results are false, and those of keys that were not processed are unspecified.
     ///
@@ -67,7 +67,7 @@ impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
             inserted_count: 0,
             totals: BatchInsertResult::default(),
         };
-        self.run(InsertBatch { keys, progress: &mut progress });
+        run!(mut self, InsertBatch { keys, progress: &mut progress }, fn(InsertBatch<'_, '_>));
         progress.totals
     }
 }
@@ -77,7 +77,7 @@ struct InsertBatch<'b, 'p> {
     progress: &'b mut Progress<'p>,
 }
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for InsertBatch<'_, '_> {
+impl<'a, M: TableMemory> Operation<'a, M> for InsertBatch<'_, '_> {
     type Memory = M::Mut<'a>;
     type Output = ();
 
@@ -216,7 +216,7 @@ impl Progress<'_> {
 
     /// Returns false if the batch stops at a failure.
     #[inline(always)]
-    fn insert_deferred<M: BucketMemory + ?Sized>(
+    fn insert_deferred<M: TableMemory>(
         &mut self,
         geometry: &TableGeometry,
         memory: &mut M::Mut<'_>,

@@ -5,12 +5,12 @@ use crate::arch::{Column, KEYS_PER_BLOCK, Simd};
 use crate::bucket::{Codec, Word};
 use crate::geometry::StampWindow;
 use crate::key::KeyBatch;
-use crate::memory::BucketMemory;
-use crate::table::dispatch::{Build, Operation, PackedWord};
+use crate::memory::{BucketMemory, TableMemory};
+use crate::table::dispatch::{Build, Operation, PackedWord, run};
 use crate::table::locator::Locator;
 use crate::table::view::TableRef;
 
-impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
+impl<M: TableMemory> TableRef<'_, M> {
     /// An expiring table needs a `window`.
     pub fn contains_batch(
         self,
@@ -18,7 +18,7 @@ impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
         window: Option<StampWindow>,
         results: &mut [bool],
     ) {
-        self.run(ContainsBatch { keys, window, results });
+        run!(self, ContainsBatch { keys, window, results }, fn(ContainsBatch<'_>));
     }
 }
 
@@ -28,7 +28,7 @@ struct ContainsBatch<'b> {
     results: &'b mut [bool],
 }
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for ContainsBatch<'_> {
+impl<'a, M: TableMemory> Operation<'a, M> for ContainsBatch<'_> {
     type Memory = &'a M;
     type Output = ();
 

@@ -3,12 +3,12 @@
 use super::pipeline::{BlockRing, Pipeline, with_prefetch};
 use crate::arch::KEYS_PER_BLOCK;
 use crate::key::KeyBatch;
-use crate::memory::BucketMemory;
-use crate::table::dispatch::{Build, Operation};
+use crate::memory::TableMemory;
+use crate::table::dispatch::{Build, Operation, run};
 use crate::table::locator::Locator;
 use crate::table::view::TableMut;
 
-impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
+impl<M: TableMemory> TableMut<'_, M> {
     /// `results` is empty or has an element for each key. `used_slot_count` is adjusted after each
     /// block, so that it is right even if hashing a later key panics.
     pub fn remove_batch(
@@ -17,7 +17,7 @@ impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
         results: &mut [bool],
         used_slot_count: &mut i64,
     ) {
-        self.run(RemoveBatch { keys, results, used_slot_count });
+        run!(mut self, RemoveBatch { keys, results, used_slot_count }, fn(RemoveBatch<'_>));
     }
 }
 
@@ -27,7 +27,7 @@ struct RemoveBatch<'b> {
     used_slot_count: &'b mut i64,
 }
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for RemoveBatch<'_> {
+impl<'a, M: TableMemory> Operation<'a, M> for RemoveBatch<'_> {
     type Memory = M::Mut<'a>;
     type Output = ();
 

@@ -10,8 +10,8 @@ use arrayvec::ArrayVec;
 use crate::bucket::{Decoded, SlotOperations};
 use crate::geometry::{Candidate, Sample};
 use crate::key::Entry;
-use crate::memory::BucketMemory;
-use crate::table::dispatch::{Build, Builds, Operation};
+use crate::memory::TableMemory;
+use crate::table::dispatch::{Build, Builds, Operation, run};
 use crate::table::locator::Locator;
 use crate::table::view::TableRef;
 
@@ -27,7 +27,7 @@ pub enum Selection {
 }
 
 /// A concurrent write can make these methods miss an entry, or see one twice.
-impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
+impl<M: TableMemory> TableRef<'_, M> {
     /// Takes buckets from the front of `buckets` until `buffer` is nearly full, and returns their
     /// selected entries. `buffer` must have space for one bucket.
     pub fn collect_entries<'b>(
@@ -37,13 +37,21 @@ impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
         buffer: &'b mut [Entry],
     ) -> &'b [Entry] {
         let len = match selection {
-            Selection::All => self.run(CollectEntries::<false> { buckets, buffer }),
+            Selection::All => run!(
+                self,
+                CollectEntries { buckets, buffer },
+                fn(CollectEntries<'_, false>) -> usize
+            ),
             // Only a forged table could have any, and an expiring filter must never get a counter.
             Selection::Surplus if self.geometry.has_stamps => {
                 buckets.start = buckets.end;
                 0
             }
-            Selection::Surplus => self.run(CollectEntries::<true> { buckets, buffer }),
+            Selection::Surplus => run!(
+                self,
+                CollectEntries { buckets, buffer },
+                fn(CollectEntries<'_, true>) -> usize
+            ),
         };
         &buffer[..len]
     }
@@ -104,7 +112,7 @@ struct CollectEntries<'b, const SURPLUS_ONLY: bool> {
     buffer: &'b mut [Entry],
 }
 
-impl<'a, M: BucketMemory + ?Sized, const SURPLUS_ONLY: bool> Operation<'a, M>
+impl<'a, M: TableMemory, const SURPLUS_ONLY: bool> Operation<'a, M>
     for CollectEntries<'_, SURPLUS_ONLY>
 {
     type Memory = &'a M;

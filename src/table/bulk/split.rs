@@ -8,8 +8,8 @@ use std::hint::select_unpredictable;
 use crate::bucket::{Codec, Decoded, SlotOperations};
 use crate::error::AllocationError;
 use crate::geometry::{FilterParameters, TableSize};
-use crate::memory::{BucketMemory, TableBuffer, TableBytes};
-use crate::table::dispatch::{Build, Builds, Operation};
+use crate::memory::{BucketMemory, TableBuffer, TableBytes, TableMemory};
+use crate::table::dispatch::{Build, Builds, Operation, run};
 use crate::table::locator::Locator;
 use crate::table::view::{Table, TableMut, TableRef};
 
@@ -99,13 +99,13 @@ impl TableRef<'_, TableBytes> {
     }
 }
 
-impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
+impl<M: TableMemory> TableMut<'_, M> {
     /// Writes the buckets that the table has at `next_size`, which follows its own. Their segment
     /// must exist. It leaves the split index and the unsplit buckets as they are.
     pub fn write_split_buckets(&mut self, next_size: TableSize) {
         let [bucket_count, _] = self.geometry.segments.get_bucket_counts();
         let end = if next_size.split_index == 0 { bucket_count } else { next_size.split_index };
-        self.run(SplitBuckets { end });
+        run!(mut self, SplitBuckets { end }, fn(SplitBuckets));
     }
 }
 
@@ -114,7 +114,7 @@ struct SplitBuckets {
     end: u32,
 }
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for SplitBuckets {
+impl<'a, M: TableMemory> Operation<'a, M> for SplitBuckets {
     type Memory = M::Mut<'a>;
     type Output = ();
 

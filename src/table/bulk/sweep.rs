@@ -2,22 +2,22 @@
 
 use crate::bucket::SlotOperations;
 use crate::geometry::StampWindow;
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::table::bucket_pair::create_update;
-use crate::table::dispatch::{Build, Operation};
+use crate::table::dispatch::{Build, Operation, run};
 use crate::table::locator::Locator;
 use crate::table::view::{TableMut, TableRef};
 
-impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
+impl<M: TableMemory> TableMut<'_, M> {
     /// Removes the entries that have expired, and returns their number. No other thread may write.
     pub fn remove_expired(&mut self, window: StampWindow) -> u64 {
-        self.run(RemoveExpired(window))
+        run!(mut self, RemoveExpired(window), fn(RemoveExpired) -> u64)
     }
 }
 
 struct RemoveExpired(StampWindow);
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for RemoveExpired {
+impl<'a, M: TableMemory> Operation<'a, M> for RemoveExpired {
     type Memory = M::Mut<'a>;
     type Output = u64;
 

@@ -3,61 +3,44 @@
 //! The search finds a path to an empty slot without writing. Tags then move along the path from its
 //! end, and each move leaves a valid table. A failed insert therefore has nothing to undo.
 
-use super::search_queue::{BoundedQueue, SearchNode, SearchQueue};
+use super::search_queue::{BoundedQueue, ExtendedQueue, SearchNode, SearchQueue};
 use crate::bucket::{Codec, SlotOperations};
 use crate::geometry::{Candidate, CandidatePair};
 use crate::key::Entry;
-use crate::memory::BucketMemory;
+use crate::memory::{BucketMemory, TableMemory};
 use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome, create_update, decode};
-use crate::table::dispatch::{Build, Builds, Operation, dispatch};
+use crate::table::dispatch::{Build, Builds, Operation, dispatch, run};
 use crate::table::geometry::TableGeometry;
 use crate::table::locator::Locator;
 use crate::table::view::TableMut;
 
-impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
+impl<M: TableMemory> TableMut<'_, M> {
     /// Inserts an entry whose buckets were full. After a failure, `queue` holds the visited buckets.
     pub fn insert_with_extended_search(
         &mut self,
         entry: Entry,
         rule: DuplicateRule,
-        queue: &mut impl SearchQueue,
+        queue: &mut ExtendedQueue,
     ) -> InsertOutcome {
-        self.run(InsertWithEviction { entry, rule, queue })
+        let operation = InsertWithEviction { entry, rule, queue };
+        run!(mut self, operation, fn(InsertWithEviction<'_, ExtendedQueue>) -> InsertOutcome)
     }
 }
 
 #[inline(always)]
-pub fn insert_with_bounded_search<'a, M: BucketMemory + ?Sized>(
+pub fn insert_with_bounded_search<'a, M: TableMemory>(
     geometry: &'a TableGeometry,
     memory: M::Mut<'a>,
     entry: Entry,
     rule: DuplicateRule,
 ) -> InsertOutcome {
-    match rule {
-        DuplicateRule::Store => dispatch::<_, M>(
-            geometry,
-            memory,
-            InsertWithBoundedSearch(entry, || DuplicateRule::Store),
-        ),
-        DuplicateRule::Skip => dispatch::<_, M>(
-            geometry,
-            memory,
-            InsertWithBoundedSearch(entry, || DuplicateRule::Skip),
-        ),
-        DuplicateRule::Expiring { first_stamp, extends } => {
-            let get_rule = move || DuplicateRule::Expiring { first_stamp, extends };
-            dispatch::<_, M>(geometry, memory, InsertWithBoundedSearch(entry, get_rule))
-        }
-    }
+    dispatch::<_, M>(geometry, memory, InsertWithBoundedSearch(entry, rule))
 }
 
 /// A separate operation, so that the queue does not enlarge the stack frame of the common case.
-/// The rule is a closure, so that each kind of rule gets its own code.
-struct InsertWithBoundedSearch<R>(Entry, R);
+struct InsertWithBoundedSearch(Entry, DuplicateRule);
 
-impl<'a, M: BucketMemory + ?Sized, R: Fn() -> DuplicateRule> Operation<'a, M>
-    for InsertWithBoundedSearch<R>
-{
+impl<'a, M: TableMemory> Operation<'a, M> for InsertWithBoundedSearch {
     type Memory = M::Mut<'a>;
     type Output = InsertOutcome;
 
@@ -68,19 +51,19 @@ impl<'a, M: BucketMemory + ?Sized, R: Fn() -> DuplicateRule> Operation<'a, M>
         locator: Locator<'a>,
         memory: M::Mut<'a>,
     ) -> InsertOutcome {
-        let (entry, rule) = (self.0, self.1());
+        let (entry, rule) = (self.0, self.1);
         let operation = InsertWithEviction { entry, rule, queue: &mut BoundedQueue::new() };
         Operation::<M>::run::<B>(operation, simd, locator, memory)
     }
 }
 
-struct InsertWithEviction<'q, Q> {
-    entry: Entry,
-    rule: DuplicateRule,
-    queue: &'q mut Q,
+pub(super) struct InsertWithEviction<'q, Q> {
+    pub entry: Entry,
+    pub rule: DuplicateRule,
+    pub queue: &'q mut Q,
 }
 
-impl<'a, M: BucketMemory + ?Sized, Q: SearchQueue> Operation<'a, M> for InsertWithEviction<'_, Q> {
+impl<'a, M: TableMemory, Q: SearchQueue> Operation<'a, M> for InsertWithEviction<'_, Q> {
     type Memory = M::Mut<'a>;
     type Output = InsertOutcome;
 
@@ -93,7 +76,6 @@ impl<'a, M: BucketMemory + ?Sized, Q: SearchQueue> Operation<'a, M> for InsertWi
         locator: Locator<'a>,
         mut memory: M::Mut<'a>,
     ) -> InsertOutcome {
-        let locator = locator.specialize(self.rule.has_stamps());
         let candidates = locator.addressing.locate(self.entry);
         loop {
             let path_end = find_path::<B::Codec, M, Q>(&locator, &memory, candidates, self.queue);

@@ -2,23 +2,23 @@
 
 use super::eviction::insert_with_bounded_search;
 use crate::key::Entry;
-use crate::memory::BucketMemory;
+use crate::memory::TableMemory;
 use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome};
-use crate::table::dispatch::{Build, Builds, Operation};
+use crate::table::dispatch::{Build, Builds, Operation, run};
 use crate::table::locator::Locator;
 use crate::table::view::{TableMut, TableRef};
 
 /// These methods are not for an expiring table, which has `find_stamp` instead.
-impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
+impl<M: TableMemory> TableRef<'_, M> {
     #[inline(always)]
     pub fn contains(self, entry: Entry) -> bool {
-        self.run(Contains(entry))
+        run!(self, Contains(entry), fn(Contains) -> bool)
     }
 
     /// Returns the number of slots that hold `entry`.
     #[inline(never)]
     pub fn count_copies(self, entry: Entry) -> u32 {
-        self.run(CountCopies(entry))
+        run!(self, CountCopies(entry), fn(CountCopies) -> u32)
     }
 
     /// Whether every slot of both buckets of `entry` holds a copy of it.
@@ -29,37 +29,41 @@ impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
     }
 }
 
-impl<M: BucketMemory + ?Sized> TableRef<'_, M> {
+impl<M: TableMemory> TableRef<'_, M> {
     /// Returns the stamp with which the table holds `entry`, whether or not it has expired.
     #[inline(always)]
     pub fn find_stamp(self, entry: Entry) -> Option<u32> {
-        self.run(FindStamp(entry))
+        run!(self, FindStamp(entry), fn(FindStamp) -> Option<u32>)
     }
 }
 
-impl<M: BucketMemory + ?Sized> TableMut<'_, M> {
+impl<M: TableMemory> TableMut<'_, M> {
     /// Inserts `entry` if one of its buckets has an empty slot, or a bounded search frees one.
     #[inline(always)]
     pub fn insert(&mut self, entry: Entry, rule: DuplicateRule) -> InsertOutcome {
         debug_assert_eq!(rule.has_stamps(), self.geometry.has_stamps);
         match rule {
-            DuplicateRule::Store => self.run(Insert(entry, || DuplicateRule::Store)),
-            DuplicateRule::Skip => self.run(Insert(entry, || DuplicateRule::Skip)),
-            DuplicateRule::Expiring { first_stamp, extends } => {
-                self.run(Insert(entry, move || DuplicateRule::Expiring { first_stamp, extends }))
+            DuplicateRule::Store => {
+                run!(mut self, Insert(entry, Store), fn(Insert<Store>) -> InsertOutcome)
+            }
+            DuplicateRule::Skip => {
+                run!(mut self, Insert(entry, Skip), fn(Insert<Skip>) -> InsertOutcome)
+            }
+            DuplicateRule::Expiring { .. } => {
+                run!(mut self, Insert(entry, rule), fn(Insert<DuplicateRule>) -> InsertOutcome)
             }
         }
     }
 
     #[inline(always)]
     pub fn remove(&mut self, entry: Entry) -> bool {
-        self.run(Remove(entry))
+        run!(mut self, Remove(entry), fn(Remove) -> bool)
     }
 }
 
 struct Contains(Entry);
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for Contains {
+impl<'a, M: TableMemory> Operation<'a, M> for Contains {
     type Memory = &'a M;
     type Output = bool;
 
@@ -76,7 +80,7 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for Contains {
 
 struct CountCopies(Entry);
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for CountCopies {
+impl<'a, M: TableMemory> Operation<'a, M> for CountCopies {
     type Memory = &'a M;
     type Output = u32;
 
@@ -90,7 +94,7 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for CountCopies {
 
 struct FindStamp(Entry);
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for FindStamp {
+impl<'a, M: TableMemory> Operation<'a, M> for FindStamp {
     type Memory = &'a M;
     type Output = Option<u32>;
 
@@ -100,10 +104,26 @@ impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for FindStamp {
     }
 }
 
-/// The rule is a closure, so that each kind of rule gets its own code.
+/// The two common rules are types, so that each gets its own code.
 struct Insert<R>(Entry, R);
+struct Store;
+struct Skip;
 
-impl<'a, M: BucketMemory + ?Sized, R: Fn() -> DuplicateRule> Operation<'a, M> for Insert<R> {
+impl From<Store> for DuplicateRule {
+    #[inline(always)]
+    fn from(_: Store) -> Self {
+        Self::Store
+    }
+}
+
+impl From<Skip> for DuplicateRule {
+    #[inline(always)]
+    fn from(_: Skip) -> Self {
+        Self::Skip
+    }
+}
+
+impl<'a, M: TableMemory, R: Into<DuplicateRule>> Operation<'a, M> for Insert<R> {
     type Memory = M::Mut<'a>;
     type Output = InsertOutcome;
 
@@ -114,8 +134,8 @@ impl<'a, M: BucketMemory + ?Sized, R: Fn() -> DuplicateRule> Operation<'a, M> fo
         locator: Locator<'a>,
         mut memory: M::Mut<'a>,
     ) -> InsertOutcome {
-        let (buckets, rule) =
-            (BucketPair::locate::<M>(&locator, self.0, self.1().has_stamps()), self.1());
+        let rule = self.1.into();
+        let buckets = BucketPair::locate::<M>(&locator, self.0, rule.has_stamps());
         match buckets.insert_without_eviction::<B::Codec, M>(&mut memory, rule) {
             InsertOutcome::NoEmptySlot => {
                 insert_with_bounded_search::<M>(locator.geometry, memory, self.0, rule)
@@ -127,7 +147,7 @@ impl<'a, M: BucketMemory + ?Sized, R: Fn() -> DuplicateRule> Operation<'a, M> fo
 
 struct Remove(Entry);
 
-impl<'a, M: BucketMemory + ?Sized> Operation<'a, M> for Remove {
+impl<'a, M: TableMemory> Operation<'a, M> for Remove {
     type Memory = M::Mut<'a>;
     type Output = bool;
 

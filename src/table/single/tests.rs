@@ -2,8 +2,10 @@
 
 use std::ops::Deref;
 
+use super::eviction::InsertWithEviction;
 use super::search_queue::{BoundedQueue, SearchNode, SearchQueue};
 use crate::geometry::{Candidate, TableSize};
+use crate::memory::TableBytes;
 use crate::table::tests::{collect_bytes, hash_to_entry, list_entries};
 use crate::table::*;
 use crate::testing::create_parameters;
@@ -16,7 +18,8 @@ fn create_table(fold: u32) -> Table {
 
 fn insert_key(table: &mut Table, key: u64, queue: &mut impl SearchQueue) -> InsertOutcome {
     let entry = hash_to_entry(&table.geometry, key);
-    table.as_mut().insert_with_extended_search(entry, DuplicateRule::Store, queue)
+    let operation = InsertWithEviction { entry, rule: DuplicateRule::Store, queue };
+    dispatch::dispatch::<_, TableBytes>(&table.geometry, &mut table.memory, operation)
 }
 
 /// Counts enqueue attempts, and must not be cleared.

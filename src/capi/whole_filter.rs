@@ -171,7 +171,7 @@ pub(super) fn collect_stats(handle: &Handle) -> cuckoo_stats {
         bucket_size: stats.bucket_size,
         flags: flags
             .into_iter()
-            .fold(kind, |flags, (flag, is_set)| flags | flag * u64::from(is_set)),
+            .fold(kind, |flags, (flag, is_set)| if is_set { flags | flag } else { flags }),
         user_data: stats.user_data,
         used_slots: stats.used_slots,
         ttl_ms: stats.ttl.map_or(0, convert_to_milliseconds),

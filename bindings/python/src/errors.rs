@@ -111,10 +111,14 @@ fn create_exception(error: Error, message: String) -> PyErr {
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
         Error::Io(_) | Error::NotRegularFile | Error::DescriptorPath => PyOSError::new_err(message),
         Error::Corrupt(_) => CorruptError::new_err(message),
-        Error::UnsupportedVersion(_) => UnsupportedVersionError::new_err(message),
+        Error::UnsupportedVersion(_) | Error::UnsupportedFlag(_) => {
+            UnsupportedVersionError::new_err(message)
+        }
         Error::Incompatible { .. }
         | Error::NotExpiring
         | Error::NotRemovable { .. }
+        | Error::UnsafeRemoval
+        | Error::UnsetClock { .. }
         | Error::SystemClock
         | Error::SourceTimeAhead { .. } => IncompatibleError::new_err(message),
         _ => PyValueError::new_err(message),

@@ -11,10 +11,10 @@ use crate::callbacks::{get_iterator, get_next_item};
 use crate::calls::{scan_filters, with_filter, with_writable_filter};
 use crate::errors::{Failure, convert_error, create_failure};
 use crate::handle::{Access, Handle};
-use crate::key::{KeyName, with_key};
+use crate::key::{KeyName, with_key, with_typed_key};
 use crate::memory::collect_values;
 use crate::options::{create_options, extract_argument, extract_option};
-use crate::time::{extract_time_ms, extract_ttl, get_clock_name, parse_clock};
+use crate::time::{extract_time_ms, extract_ttl, override_clock, parse_clock};
 use crate::{operations, stats, storage};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -32,6 +32,16 @@ macro_rules! change {
         $self.0.$call($py, |access| {
             with_writable_filter!(access, |$filter| $body)?.map_err(create_failure)
         })
+    };
+}
+
+/// Like `change!` for an add. An integer is passed as one, so that the filter records its format.
+macro_rules! add_key {
+    ($self:ident, $py:expr, $key:expr, $method:ident($($ttl:expr)?)) => {
+        match $key.as_integer() {
+            Some(integer) => change!($self.write, $py, |filter| filter.$method(integer $(, $ttl)?)),
+            None => change!($self.write, $py, |filter| filter.$method($key.bytes $(, $ttl)?)),
+        }
     };
 }
 
@@ -79,7 +89,7 @@ impl Filter {
 
     /// Return an empty filter with the settings and the seed of this one, so that they can merge.
     ///
-    /// A manual clock starts at 0.
+    /// It has the same clock and time.
     fn new_like(&self, py: Python<'_>) -> PyResult<Self> {
         Self::from_result(read!(self, py, |filter| filter.new_like()))
     }
@@ -105,15 +115,15 @@ impl Filter {
         ttl: Option<&Object<'_>>,
     ) -> Result<(), Failure> {
         let ttl = ttl.map(extract_ttl).transpose()?;
-        with_key(key, KeyName(None), |key| match ttl {
-            None => change!(self.write, py, |filter| filter.add(key)),
-            Some(ttl) => change!(self.write, py, |filter| filter.add_with_ttl(key, ttl)),
+        with_typed_key(key, KeyName(None), |key| match ttl {
+            None => add_key!(self, py, key, add()),
+            Some(ttl) => add_key!(self, py, key, add_with_ttl(ttl)),
         })
     }
 
     /// Store `key` unless it appears to be present, and return whether it was stored.
     ///
-    /// A skipped key may be a false positive, so never remove from a filter that has skipped one.
+    /// A skipped key may be a false positive, so remove raises IncompatibleError afterwards.
     #[pyo3(signature = (key, /, *, ttl = None))]
     fn add_if_absent(
         &self,
@@ -122,15 +132,16 @@ impl Filter {
         ttl: Option<&Object<'_>>,
     ) -> Result<bool, Failure> {
         let ttl = ttl.map(extract_ttl).transpose()?;
-        with_key(key, KeyName(None), |key| match ttl {
-            None => change!(self.write, py, |filter| filter.add_if_absent(key)),
-            Some(ttl) => change!(self.write, py, |filter| filter.add_if_absent_with_ttl(key, ttl)),
+        with_typed_key(key, KeyName(None), |key| match ttl {
+            None => add_key!(self, py, key, add_if_absent()),
+            Some(ttl) => add_key!(self, py, key, add_if_absent_with_ttl(ttl)),
         })
     }
 
     /// Delete one copy of `key`, and return whether there was one.
     ///
     /// Remove only keys that you added, once for each add. Otherwise another key can be lost.
+    /// After add_if_absent or a union, this raises IncompatibleError unless allow_unsafe_removal is set.
     #[pyo3(signature = (key, /))]
     fn remove(&self, py: Python<'_>, key: &Object<'_>) -> Result<bool, Failure> {
         with_key(key, KeyName(None), |key| change!(self.write, py, |filter| filter.try_remove(key)))
@@ -163,8 +174,8 @@ impl Filter {
 
     /// Add every copy of every key of `source`, or raise and change nothing.
     ///
-    /// Both filters need the same seed and settings. With `union`, each key gets the larger of its
-    /// counts instead of their sum, and nothing may be removed afterwards.
+    /// Both filters need the same settings, and seed or hash_key. With `union`, each key gets the larger of its
+    /// counts instead of their sum, and remove raises IncompatibleError afterwards.
     #[pyo3(signature = (source, /, *, union = false))]
     fn merge(&self, py: Python<'_>, source: &Self, union: bool) -> PyResult<()> {
         self.0.merge(py, [&source.0], union)
@@ -221,15 +232,30 @@ impl Filter {
         })
     }
 
+    /// Whether keys can be removed after add_if_absent or a union, although that can lose other keys.
+    #[getter]
+    fn get_allow_unsafe_removal(&self, py: Python<'_>) -> bool {
+        self.get_stats(py).allow_unsafe_removal
+    }
+
+    #[setter]
+    fn set_allow_unsafe_removal(&self, py: Python<'_>, is_allowed: bool) -> Result<(), Failure> {
+        self.0.access(py, |access| {
+            with_writable_filter!(access, |filter| filter.set_allow_unsafe_removal(is_allowed))
+        })
+    }
+
     /// Replace the file at `path`, atomically and durably.
     fn save(&self, path: &Object<'_>) -> PyResult<()> {
         storage::save_file(path.py(), &self.0, &storage::extract_path(path)?)
     }
 
     /// Return a writable filter with the contents of the file at `path`.
+    ///
+    /// `clock` overrides the saved clock, as it does in map, from_bytes and copy.
     #[staticmethod]
-    #[pyo3(signature = (path, *, clock = "system"))]
-    fn load(path: &Object<'_>, clock: &str) -> PyResult<Self> {
+    #[pyo3(signature = (path, *, clock = None))]
+    fn load(path: &Object<'_>, clock: Option<&str>) -> PyResult<Self> {
         storage::load_file(path.py(), &storage::extract_path(path)?, parse_clock(clock)?).map(Self)
     }
 
@@ -238,8 +264,8 @@ impl Filter {
     /// While it exists, the file may be replaced, as by save, but never written to or truncated.
     /// Without `verify`, only the header is checked, so that no other page is read.
     #[staticmethod]
-    #[pyo3(signature = (path, *, verify = true, clock = "system"))]
-    fn map(path: &Object<'_>, verify: bool, clock: &str) -> PyResult<Self> {
+    #[pyo3(signature = (path, *, verify = true, clock = None))]
+    fn map(path: &Object<'_>, verify: bool, clock: Option<&str>) -> PyResult<Self> {
         let verify = if verify { Verify::All } else { Verify::HeaderOnly };
         storage::map_file(path.py(), &storage::extract_path(path)?, verify, parse_clock(clock)?)
             .map(Self)
@@ -252,31 +278,31 @@ impl Filter {
 
     /// Return a writable copy of the filter at the start of the bytes-like object `data`.
     #[staticmethod]
-    #[pyo3(signature = (data, clock = "system"))]
-    fn from_bytes(data: &Object<'_>, clock: &str) -> PyResult<Self> {
+    #[pyo3(signature = (data, clock = None))]
+    fn from_bytes(data: &Object<'_>, clock: Option<&str>) -> PyResult<Self> {
         storage::deserialize(data, parse_clock(clock)?).map(Self)
     }
 
     /// Return a writable copy, even of a mapped filter.
-    fn copy(&self, py: Python<'_>) -> PyResult<Self> {
-        Self::from_result(
-            self.0.scan(py, |access| with_filter!(access, |filter| filter.try_clone()))?,
-        )
+    #[pyo3(signature = (*, clock = None))]
+    fn copy(&self, py: Python<'_>, clock: Option<&str>) -> PyResult<Self> {
+        let clock = parse_clock(clock)?;
+        let copy = self.0.scan(py, |access| with_filter!(access, |filter| filter.try_clone()))?;
+        Self::from_result(copy.map(|copy| override_clock(copy, clock)))
     }
 
     fn __copy__(&self, py: Python<'_>) -> PyResult<Self> {
-        self.copy(py)
+        self.copy(py, None)
     }
 
     #[pyo3(signature = (_memo, /))]
     fn __deepcopy__(&self, py: Python<'_>, _memo: &Object<'_>) -> PyResult<Self> {
-        self.copy(py)
+        self.copy(py, None)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let from_bytes = PyType::new::<Self>(py).getattr("from_bytes")?;
-        let arguments = (self.to_bytes(py)?, get_clock_name(self.get_stats(py).clock));
-        (from_bytes, arguments).into_pyobject(py)
+        (from_bytes, (self.to_bytes(py)?,)).into_pyobject(py)
     }
 
     fn __len__(&self, py: Python<'_>) -> usize {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use cuckoo::KeyFormat;
 use pyo3::exceptions::{PyTypeError, PyUnicodeEncodeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -36,6 +37,20 @@ impl KeyName {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct TypedKey<'a> {
+    pub bytes: &'a [u8],
+    pub format: KeyFormat,
+}
+
+impl TypedKey<'_> {
+    #[inline(always)]
+    pub fn as_integer(self) -> Option<u64> {
+        let bytes = self.bytes.as_array().filter(|_| self.format == KeyFormat::Integer)?;
+        Some(u64::from_le_bytes(*bytes))
+    }
+}
+
 /// Calls `use_key` with the bytes of the key `object`.
 #[inline(always)]
 pub fn with_key<R>(
@@ -43,24 +58,34 @@ pub fn with_key<R>(
     name: KeyName,
     use_key: impl FnOnce(&[u8]) -> Result<R, Failure>,
 ) -> Result<R, Failure> {
+    with_typed_key(object, name, |key| use_key(key.bytes))
+}
+
+/// Like [`with_key`], for a call that needs the format of the key.
+#[inline(always)]
+pub fn with_typed_key<R>(
+    object: &Bound<'_, PyAny>,
+    name: KeyName,
+    use_key: impl FnOnce(TypedKey<'_>) -> Result<R, Failure>,
+) -> Result<R, Failure> {
     let (integer, converted);
     // Only the slow path reports errors.
-    let key = if let Ok(text) = object.cast_exact::<PyString>()
+    let (bytes, format) = if let Ok(text) = object.cast_exact::<PyString>()
         && let Ok(text) = text.to_str()
     {
-        text.as_bytes()
+        (text.as_bytes(), KeyFormat::Bytes)
     } else if object.is_exact_instance_of::<PyInt>()
         && let Ok(value) = object.extract::<u64>()
     {
         integer = value.to_le_bytes();
-        &integer
+        (&integer[..], KeyFormat::Integer)
     } else if let Ok(bytes) = object.cast_exact::<PyBytes>() {
-        bytes.as_bytes()
+        (bytes.as_bytes(), KeyFormat::Bytes)
     } else {
         converted = convert_uncommon_key(object, name)?;
-        converted.as_bytes()
+        (converted.0.as_bytes(), converted.1)
     };
-    use_key(key)
+    use_key(TypedKey { bytes, format })
 }
 
 fn get_utf8<'a>(text: &'a Bound<'_, PyString>, name: KeyName) -> PyResult<&'a [u8]> {
@@ -86,18 +111,23 @@ fn extract_integer(integer: &Bound<'_, PyAny>, name: KeyName) -> PyResult<[u8; 8
 fn convert_uncommon_key<'py>(
     object: &Bound<'py, PyAny>,
     name: KeyName,
-) -> PyResult<Bound<'py, PyBytes>> {
+) -> PyResult<(Bound<'py, PyBytes>, KeyFormat)> {
     let py = object.py();
     if let Ok(text) = object.cast::<PyString>() {
-        return create_bytes(py, get_utf8(text, name)?);
+        return Ok((create_bytes(py, get_utf8(text, name)?)?, KeyFormat::Bytes));
     }
     if let Some(bytes) = copy_byte_buffer(object)? {
-        return Ok(bytes);
+        return Ok((bytes, KeyFormat::Bytes));
     }
     if !object.is_instance_of::<PyBool>() {
         static GET_INDEX: ImportedFunction = ImportedFunction::new("operator", "index");
         match GET_INDEX.call(py, (object,)) {
-            Ok(integer) => return create_bytes(py, &extract_integer(&integer, name)?),
+            Ok(integer) => {
+                return Ok((
+                    create_bytes(py, &extract_integer(&integer, name)?)?,
+                    KeyFormat::Integer,
+                ));
+            }
             Err(error) if !error.is_instance_of::<PyTypeError>(py) => return Err(error),
             Err(_) => {}
         }

@@ -1,6 +1,6 @@
 //! Applying one operation to each key of a batch.
 
-use cuckoo::{Builder, Options};
+use cuckoo::{Builder, Filter, KeyFormat, Options, Storage};
 use pyo3::prelude::*;
 
 use crate::batch::{Batch, Chunk, Results, Validation, convert_results};
@@ -19,7 +19,7 @@ macro_rules! call_with_chunk {
         match $chunk {
             Chunk::Integers(keys) => $receiver.$many(keys $(, $results)?),
             Chunk::Slices(keys) => $receiver.$many(keys $(, $results)?),
-            Chunk::Packed(keys) => $receiver.$packed(&keys $(, $results)?),
+            Chunk::Packed(keys, _) => $receiver.$packed(&keys $(, $results)?),
         }
     };
 }
@@ -81,15 +81,28 @@ pub fn remove_keys(handle: &Handle, keys: &Bound<'_, PyAny>) -> PyResult<Results
     removed.map(Results::Flags)
 }
 
+/// The library would record packed keys as integers if and only if they have a fixed width of 8.
+fn record_first_format(filter: &Filter<impl Storage>, chunk: &Chunk<'_>) {
+    if let Some(format) = chunk.get_format()
+        && filter.is_empty()
+        && filter.stats().key_format == KeyFormat::Unknown
+    {
+        filter.set_key_format(format, None);
+    }
+}
+
 /// Tries every key. After a rejection, the exception's `added` has the result for each key.
 pub fn add_keys(handle: &Handle, keys: &Bound<'_, PyAny>, if_absent: bool) -> PyResult<Results> {
     let mut most_severe = None;
     let added = collect_results(handle, keys, Validation::Eager, |access, chunk, added| {
         let added = Some(added);
-        let refusal = with_writable_filter!(access, |it| match if_absent {
-            true =>
-                call_with_chunk!(it.(add_many_if_absent | add_packed_if_absent)(chunk, added)).err(),
-            false => call_with_chunk!(it.(add_many | add_packed)(chunk, added)).err(),
+        let refusal = with_writable_filter!(access, |it| {
+            record_first_format(it, &chunk);
+            if if_absent {
+                call_with_chunk!(it.(add_many_if_absent | add_packed_if_absent)(chunk, added)).err()
+            } else {
+                call_with_chunk!(it.(add_many | add_packed)(chunk, added)).err()
+            }
         })?;
         most_severe = most_severe.max(refusal);
         Ok(())
@@ -103,7 +116,9 @@ pub fn add_keys(handle: &Handle, keys: &Bound<'_, PyAny>, if_absent: bool) -> Py
 pub fn build_filter(options: &Options, keys: &Bound<'_, PyAny>) -> PyResult<Handle> {
     let py = keys.py();
     let (mut builder, mut key_count) = (Builder::new(options).map_err(convert_error)?, 0);
+    let mut first_format = None;
     let mut add_chunk = |chunk: Chunk<'_>| {
+        first_format = first_format.or(chunk.get_format());
         key_count += chunk.len();
         call_with_chunk!(builder.(add_many | add_packed)(chunk)).map_err(convert_error)
     };
@@ -111,7 +126,13 @@ pub fn build_filter(options: &Options, keys: &Bound<'_, PyAny>) -> PyResult<Hand
         Batch::Attached(batch) => batch.process(py, Validation::Lazy, &mut add_chunk)?,
         Batch::Detached(columns) => columns.process_detached(py, Validation::Lazy, add_chunk)?,
     }
-    let build = || Handle::from_filter(builder.build()?);
+    let build = move || {
+        let filter = builder.build()?;
+        if let Some(format) = first_format {
+            filter.set_key_format(format, None);
+        }
+        Handle::from_filter(filter)
+    };
     let handle = match key_count {
         ..MIN_ABANDONABLE_KEY_COUNT => py.detach(build),
         _ => run_abandonable(py, build)?,

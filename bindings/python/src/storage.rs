@@ -13,6 +13,7 @@ use crate::calls::with_filter;
 use crate::errors::{convert_error, convert_file_error, get_type_name};
 use crate::gil::run_abandonable;
 use crate::handle::Handle;
+use crate::time::override_clock;
 
 /// The limit of Windows, which is the highest of any platform.
 const MAX_PATH_CHARS: usize = 32_767;
@@ -37,17 +38,22 @@ pub fn save_file(py: Python<'_>, handle: &Handle, path: &Path) -> PyResult<()> {
         .map_err(|error| convert_file_error(py, error, path))
 }
 
-pub fn load_file(py: Python<'_>, path: &Path, clock: Clock) -> PyResult<Handle> {
-    open_file(py, path, move |path| Handle::from_filter(Filter::load(path)?.with_clock(clock)))
+pub fn load_file(py: Python<'_>, path: &Path, clock: Option<Clock>) -> PyResult<Handle> {
+    open_file(py, path, move |path| Handle::from_filter(override_clock(Filter::load(path)?, clock)))
 }
 
 #[allow(unsafe_code)]
-pub fn map_file(py: Python<'_>, path: &Path, verify: Verify, clock: Clock) -> PyResult<Handle> {
+pub fn map_file(
+    py: Python<'_>,
+    path: &Path,
+    verify: Verify,
+    clock: Option<Clock>,
+) -> PyResult<Handle> {
     open_file(py, path, move |path| {
         // SAFETY: `Filter.map` documents that the file must be replaced and never written to, which
         // is also the condition for Python's own `mmap`.
         let filter = unsafe { FilterView::map(path, verify) }?;
-        Ok(Handle::from_view(filter.with_clock(clock)))
+        Ok(Handle::from_view(override_clock(filter, clock)))
     })
 }
 
@@ -83,7 +89,7 @@ pub fn serialize<'py>(py: Python<'py>, handle: &Handle) -> PyResult<Bound<'py, P
     }
 }
 
-pub fn deserialize(data: &Bound<'_, PyAny>, clock: Clock) -> PyResult<Handle> {
+pub fn deserialize(data: &Bound<'_, PyAny>, clock: Option<Clock>) -> PyResult<Handle> {
     let buffer = StridedBuffer::get_bytes(data);
     let Some(bytes) = buffer.as_ref().and_then(StridedBuffer::as_contiguous) else {
         let type_name = get_type_name(data)?;
@@ -91,6 +97,6 @@ pub fn deserialize(data: &Bound<'_, PyAny>, clock: Clock) -> PyResult<Handle> {
             "data has type {type_name}, but must be a contiguous bytes-like object"
         )));
     };
-    let deserialize = || Handle::from_filter(Filter::from_bytes(bytes)?.with_clock(clock));
+    let deserialize = || Handle::from_filter(override_clock(Filter::from_bytes(bytes)?, clock));
     data.py().detach(deserialize).map_err(convert_error)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cuckoo::Clock;
+use cuckoo::{Clock, Filter, Storage};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDateTime, PyDelta};
@@ -59,14 +59,22 @@ fn round_to_microseconds(duration: Duration) -> Duration {
         .saturating_add(Duration::from_micros(microseconds.into()))
 }
 
-pub fn parse_clock(name: &str) -> PyResult<Clock> {
-    [Clock::System, Clock::Manual].into_iter().find(|&it| get_clock_name(it) == name).ok_or_else(
-        || {
-            PyValueError::new_err(format!(
-                "clock is \"{name:.MAX_QUOTED_CHARS$}\", but must be \"system\" or \"manual\""
-            ))
-        },
-    )
+pub fn parse_clock(name: Option<&str>) -> PyResult<Option<Clock>> {
+    let Some(name) = name else { return Ok(None) };
+    match [Clock::System, Clock::Manual].into_iter().find(|&it| get_clock_name(it) == name) {
+        Some(clock) => Ok(Some(clock)),
+        None => Err(PyValueError::new_err(format!(
+            "clock is \"{name:.MAX_QUOTED_CHARS$}\", but must be \"system\" or \"manual\""
+        ))),
+    }
+}
+
+/// Returns `filter` with `clock`, or with its saved clock if that is `None`.
+pub fn override_clock<S: Storage>(filter: Filter<S>, clock: Option<Clock>) -> Filter<S> {
+    match clock {
+        Some(clock) => filter.with_clock(clock),
+        None => filter,
+    }
 }
 
 pub fn get_clock_name(clock: Clock) -> &'static str {

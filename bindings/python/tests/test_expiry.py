@@ -1,5 +1,6 @@
 """TTLs and clocks."""
 
+import copy
 import pickle
 import time
 from datetime import UTC, datetime, timedelta
@@ -44,7 +45,7 @@ def test_a_ttl_is_rounded_up_to_milliseconds(ttl, expected):
     assert create_filter(ttl=ttl).stats().ttl == expected
 
 
-def test_the_clock_survives_pickling_and_is_chosen_for_a_file(tmp_path):
+def test_the_clock_survives_copies_pickles_and_files(tmp_path):
     subject = create_filter(ttl=60, clock="manual")
     subject.set_time(1000.001)
     subject.add("ada")
@@ -52,13 +53,51 @@ def test_the_clock_survives_pickling_and_is_chosen_for_a_file(tmp_path):
     for duplicate in [
         pickle.loads(pickle.dumps(subject)),
         subject.copy(),
-        cuckoo.Filter.load(tmp_path / "filter", clock="manual"),
-        cuckoo.Filter.map(tmp_path / "filter", clock="manual"),
+        copy.deepcopy(subject),
+        cuckoo.Filter.from_bytes(subject.to_bytes()),
+        cuckoo.Filter.load(tmp_path / "filter"),
+        cuckoo.Filter.map(tmp_path / "filter"),
     ]:
         assert (duplicate.stats().time, "ada" in duplicate) == (1000.001, True)
         duplicate.set_time(2000)
         assert "ada" not in duplicate
-    assert "ada" not in cuckoo.Filter.load(tmp_path / "filter")
+    empty = subject.new_like().stats()
+    assert (empty.clock, empty.time) == ("manual", 1000.001)
+
+
+@pytest.mark.parametrize(("saved", "override"), [("manual", "system"), ("system", "manual")])
+def test_the_saved_clock_can_be_overridden(tmp_path, saved, override):
+    subject = create_filter(ttl=3600, clock=saved)
+    subject.add("ada")
+    subject.save(tmp_path / "filter")
+    for duplicate in [
+        subject.copy(clock=override),
+        cuckoo.Filter.from_bytes(subject.to_bytes(), override),
+        cuckoo.Filter.load(tmp_path / "filter", clock=override),
+        cuckoo.Filter.map(tmp_path / "filter", clock=override),
+    ]:
+        assert (duplicate.stats().clock, "ada" in duplicate) == (override, saved == "system")
+        assert pickle.loads(pickle.dumps(duplicate)).stats().clock == override
+
+
+def test_setting_the_real_time_does_not_expire_keys_of_an_unset_clock():
+    filled = create_filter(ttl=60, clock="manual")
+    filled.add("ada")
+    for subject in [filled, cuckoo.Filter.from_keys(["ada"], ttl=60, clock="manual")]:
+        with pytest.raises(cuckoo.IncompatibleError, match="manual clock was unset"):
+            subject.set_time(START)
+        assert (subject.stats().time, "ada" in subject) == (0, True)
+
+
+@pytest.mark.parametrize("start", [START, datetime.fromtimestamp(START, UTC)])
+def test_a_starting_time_implies_the_manual_clock_and_survives_clear(start):
+    subject = cuckoo.Filter.from_keys(["ada"], ttl=60, time=start)
+    subject.set_time(START + 59)
+    assert "ada" in subject
+    subject.clear()
+    assert (subject.stats().clock, subject.stats().time) == ("manual", START)
+    with pytest.raises(ValueError, match="only a manual clock"):
+        create_filter(ttl=60, clock="system", time=start)
 
 
 @pytest.mark.parametrize(

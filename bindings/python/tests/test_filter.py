@@ -22,7 +22,8 @@ OPERATIONS = st.tuples(
 
 @given(st.lists(OPERATIONS, max_size=40), st.booleans())
 def test_operations_match_a_counter(operations, semi_sorted):
-    subject, model = create_filter(1, max_capacity=7, semi_sorted=semi_sorted), Counter()
+    subject = create_filter(1, max_capacity=7, semi_sorted=semi_sorted, allow_unsafe_removal=True)
+    model = Counter()
     for name, keys in operations:
         key = keys[0]
         if name == "add":

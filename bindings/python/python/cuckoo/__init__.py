@@ -1,5 +1,7 @@
 """A cuckoo filter that removes and expires keys, with NumPy and Arrow batches."""
 
+# The first batch would otherwise import this, which raises ImportError if memory is exhausted.
+from cuckoo import _columns  # noqa: F401
 from cuckoo._errors import (
     CorruptError,
     Error,

@@ -37,7 +37,7 @@ class UnsupportedVersionError(Error):
 
 
 class IncompatibleError(Error):
-    """Two filters cannot be merged, or the call does not apply to the filter's TTL or clock."""
+    """A merge or a removal is not possible, or the call does not apply to the TTL or clock."""
 
     __module__ = "cuckoo"
 

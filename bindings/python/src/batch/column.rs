@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cuckoo::PackedKeys;
+use cuckoo::{KeyFormat, PackedKeys};
 use pyo3::prelude::*;
 
 use crate::errors::convert_error;
@@ -14,19 +14,29 @@ pub const MAX_CHUNK_LEN: usize = 8192;
 /// Consecutive keys of a batch.
 pub enum Chunk<'a> {
     Integers(&'a [u64]),
-    Packed(PackedKeys<'a>),
+    /// The keys, and the format of the first one, which their layout does not determine.
+    Packed(PackedKeys<'a>, KeyFormat),
     Slices(&'a [&'a [u8]]),
 }
 
 impl<'a> Chunk<'a> {
     pub fn from_packed(keys: Result<PackedKeys<'a>, cuckoo::Error>) -> PyResult<Self> {
-        keys.map(Self::Packed).map_err(convert_error)
+        Ok(Self::Packed(keys.map_err(convert_error)?, KeyFormat::Bytes))
+    }
+
+    /// Returns the format of the first key, if there is one.
+    pub fn get_format(&self) -> Option<KeyFormat> {
+        (self.len() > 0).then_some(match self {
+            Self::Integers(_) => KeyFormat::Integer,
+            Self::Packed(_, format) => *format,
+            Self::Slices(_) => KeyFormat::Bytes,
+        })
     }
 
     pub fn len(&self) -> usize {
         match self {
             Self::Integers(keys) => keys.len(),
-            Self::Packed(keys) => keys.len(),
+            Self::Packed(keys, _) => keys.len(),
             Self::Slices(keys) => keys.len(),
         }
     }

@@ -1,14 +1,14 @@
 //! Keys that are copied out of Python objects.
 
-use cuckoo::PackedKeys;
+use cuckoo::{KeyFormat, PackedKeys};
 use pyo3::prelude::*;
 use pyo3::types::iter::BoundListIterator;
 use pyo3::types::{PyIterator, PyList};
 
 use super::column::{Chunk, MAX_CHUNK_LEN};
 use crate::callbacks::{get_iterator, get_next_item};
-use crate::errors::Failure;
-use crate::key::{KeyName, with_key};
+use crate::errors::{Failure, convert_error};
+use crate::key::{KeyName, TypedKey, with_typed_key};
 use crate::memory::{push_item, reserve_items};
 
 /// A chunk ends early at this size, so that long keys do not delay other threads or Ctrl-C.
@@ -18,11 +18,12 @@ const TYPICAL_KEY_BYTES: usize = 16;
 pub struct CopiedKeys {
     data: Vec<u8>,
     offsets: Vec<u64>,
+    first_format: Option<KeyFormat>,
 }
 
 impl CopiedKeys {
     fn allocate(key_count: usize) -> PyResult<Self> {
-        let mut keys = Self { data: Vec::new(), offsets: Vec::new() };
+        let mut keys = Self { data: Vec::new(), offsets: Vec::new(), first_format: None };
         reserve_items(&mut keys.data, key_count * TYPICAL_KEY_BYTES)?;
         reserve_items(&mut keys.offsets, key_count + 1)?;
         keys.offsets.push(0);
@@ -30,14 +31,17 @@ impl CopiedKeys {
     }
 
     #[inline(always)]
-    fn push(&mut self, key: &[u8]) -> Result<(), Failure> {
-        reserve_items(&mut self.data, key.len())?;
-        self.data.extend_from_slice(key);
+    fn push(&mut self, key: TypedKey<'_>) -> Result<(), Failure> {
+        self.first_format.get_or_insert(key.format);
+        reserve_items(&mut self.data, key.bytes.len())?;
+        self.data.extend_from_slice(key.bytes);
         push_item(&mut self.offsets, self.data.len() as u64)
     }
 
     pub fn as_chunk(&self) -> PyResult<Chunk<'_>> {
-        Chunk::from_packed(PackedKeys::from_offsets_u64(&self.data, &self.offsets))
+        let keys =
+            PackedKeys::from_offsets_u64(&self.data, &self.offsets).map_err(convert_error)?;
+        Ok(Chunk::Packed(keys, self.first_format.unwrap_or_default()))
     }
 }
 
@@ -79,7 +83,7 @@ fn copy_keys<'py>(
     let mut keys = CopiedKeys::allocate(objects.size_hint().0.min(MAX_CHUNK_LEN))?;
     for index in *next_index..*next_index + MAX_CHUNK_LEN {
         let Some(object) = objects.next() else { return Ok((keys, true)) };
-        with_key(&object?, KeyName(Some(index)), |key| keys.push(key))?;
+        with_typed_key(&object?, KeyName(Some(index)), |key| keys.push(key))?;
         if keys.data.len() >= MAX_CHUNK_BYTES {
             break;
         }

@@ -74,11 +74,15 @@ check: test-rust
 	$(CARGO) clippy --all-targets -- -D warnings
 	$(call lint_c,$(filter c-tests/%,$(C_FILES)))
 
+# A rules.mk adds a suite that needs idle processors here, instead of to `test`.
+SERIAL_SUITES :=
+
 # The prerequisites inherit this shell, which logs the duration of each line of their recipes.
 DURATION_LOG := target/durations-$(shell echo $$PPID).log
 test: SHELL = scripts/time-recipe
-test: .SHELLFLAGS = $(DURATION_LOG) $@
+test: .SHELLFLAGS = $(DURATION_LOG) $(patsubst test,serial-suites,$@)
 test: lint test-rust test-help
+	$(MAKE) $(SERIAL_SUITES)
 	@scripts/print-durations $(DURATION_LOG)
 
 test-help:

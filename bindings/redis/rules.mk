@@ -1,7 +1,9 @@
 # make module              build target/release/libcuckoo_redis.so
 # make bench-redis         compare it with a set and time its growth, and print Markdown tables
-# make test-redis          the module, on Debian's Redis
-# make test-redis8         the same on Redis 8.4 or later, with I/O threads: REDIS8_SERVER=path, or
+# make test-redis          the module, on Debian's Redis, without the I/O thread tests
+# make test-redis-io-threads
+#                          those tests, on Debian's Redis
+# make test-redis8         all tests on Redis 8.4 or later, with I/O threads: REDIS8_SERVER=path, or
 #                          conda-forge's through micromamba
 # make test-valkey         the same on Valkey: VALKEY_SERVER=path, or conda-forge's; not in `make test`
 # make test-valkey-migration
@@ -9,7 +11,7 @@
 # make lint-redis          Ruff on the module's tests
 
 .PHONY: module test-redis test-valkey lint-redis bench-redis redis-build-tools redis-test-setup
-.PHONY: test-redis8 test-valkey-migration skip-test-redis8 skip-test-valkey-migration
+.PHONY: test-redis-io-threads test-redis8 test-valkey-migration skip-test-redis8 skip-test-valkey-migration
 
 REDIS_WORK = target/redis
 REDIS_VENV = $(REDIS_WORK)/venv
@@ -24,7 +26,8 @@ MICROMAMBA := $(shell command -v micromamba)
 select_suite = $(if $(or $(MICROMAMBA),$(wildcard $($2)),$(filter-out file,$(origin $2))),,skip-)$1
 
 test: test-redis $(call select_suite,test-redis8,REDIS8_SERVER)
-test: $(call select_suite,test-valkey-migration,VALKEY_SERVER)
+# The I/O threads of Redis 7 and Valkey busy-wait, and make little progress on busy processors.
+SERIAL_SUITES += test-redis-io-threads $(call select_suite,test-valkey-migration,VALKEY_SERVER)
 lint: lint-redis
 
 # This checks the whole workspace, and redis-module generates its bindings with libclang.
@@ -41,7 +44,10 @@ redis-test-setup: module $(STAGED) $(REDIS_VENV)/installed
 	@scripts/ensure-tools redis-cli:redis-tools
 
 test-redis: redis-test-setup $(REDIS_WORK)/redis-server
-	$(REDIS_PYTEST) --server=$(REDIS_WORK)/redis-server
+	$(REDIS_PYTEST) --server=$(REDIS_WORK)/redis-server -k 'not test_io_threads'
+
+test-redis-io-threads: redis-test-setup $(REDIS_WORK)/redis-server
+	$(REDIS_PYTEST) --server=$(REDIS_WORK)/redis-server -k test_io_threads
 
 test-redis8: redis-test-setup $(REDIS8_SERVER)
 	$(REDIS_PYTEST) --server=$(REDIS8_SERVER) --io-threads

@@ -36,6 +36,11 @@ pub fn parse_positive(name: &'static str, arg: &Arg) -> Result<u64, Failure> {
     parse_integer(name, arg, 1..=MAX_INTEGER)
 }
 
+pub fn parse_hash_key(arg: &Arg) -> Result<[u8; 16], Failure> {
+    let key = hex::FromHex::from_hex(arg.as_bytes()).ok();
+    key.filter(|key| *key != [0; 16]).ok_or(Failure::HashKey)
+}
+
 pub fn parse_ttl(arg: &Arg) -> Result<Duration, Failure> {
     parse_positive("TTL", arg).map(Duration::from_millis)
 }

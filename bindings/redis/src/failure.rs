@@ -18,6 +18,10 @@ pub enum Failure {
     Rate,
     #[error("ERR EXPANSION 0 fixes the size, so MAXCAPACITY cannot differ from the capacity")]
     FixedButGrowing,
+    #[error("ERR HASHKEY must be 32 hexadecimal digits, and not all zeros")]
+    HashKey,
+    #[error("ERR SEED cannot be combined with KEYEDHASH or HASHKEY: a keyed hash has no seed")]
+    SeedWithKeyedHash,
 
     #[error("WRONGTYPE Operation against a key holding the wrong kind of value")]
     WrongType,
@@ -51,6 +55,12 @@ pub enum Failure {
     PastTheEnd(u64),
     #[error("ERR the filter changed during the dump, and its file now ends at byte {0}")]
     DumpInvalidated(u64),
+    #[error(
+        "ERR the file has a manual clock at time_ms {file_time_ms}, so all its items would be \
+         expired at the server's time_ms {server_time_ms}: set its clock to the Unix time before \
+         adding them"
+    )]
+    ManualClockBehind { file_time_ms: u64, server_time_ms: u64 },
     #[error("ERR the stored value is damaged")]
     DamagedValue,
 
@@ -58,11 +68,24 @@ pub enum Failure {
     NotExpiring,
     #[error("ERR items cannot be deleted from a filter with TTL {0}: they can only expire")]
     NotRemovable(u64),
+    #[error(
+        "ERR items cannot be deleted after a union, or from a file that was built with \
+         add-if-absent, because a delete could also remove a different item: merge with \
+         CF.MERGESUM, or create or load the filter with ALLOWUNSAFEREMOVAL"
+    )]
+    UnsafeRemoval,
 
     #[error("ERR a source filter was not found")]
     SourceNotFound,
     #[error("ERR the filters have different seeds: create all of them with the same SEED")]
     SeedMismatch,
+    #[error("ERR the filters have different hash keys: create all of them with the same HASHKEY")]
+    HashKeyMismatch,
+    #[error(
+        "ERR only some of the filters have a keyed hash: create all of them with the same HASHKEY \
+         or the same SEED"
+    )]
+    HashFunctionMismatch,
     #[error(
         "ERR {0}. Create all of them with the same capacity, ERRORRATE, EXPANSION, MAXCAPACITY, \
          BUCKETSIZE and TTL"
@@ -123,7 +146,10 @@ impl From<Error> for Failure {
             Error::OutOfMemory { .. } => Self::OutOfMemory,
             Error::NotExpiring => Self::NotExpiring,
             Error::NotRemovable { ttl_ms } => Self::NotRemovable(ttl_ms),
+            Error::UnsafeRemoval => Self::UnsafeRemoval,
             Error::Incompatible { field: "seed", .. } => Self::SeedMismatch,
+            Error::Incompatible { field: "hash_key", .. } => Self::HashKeyMismatch,
+            Error::Incompatible { field: "keyed_hash", .. } => Self::HashFunctionMismatch,
             Error::Incompatible { .. } => Self::OptionMismatch(error),
             error => Self::Library(error),
         }

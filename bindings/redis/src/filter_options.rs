@@ -3,9 +3,9 @@
 use std::num::NonZeroU64;
 use std::time::Duration;
 
-use cuckoo::{Clock, Estimate, Options};
+use cuckoo::{Clock, Error, Estimate, Options};
 
-use crate::arguments::{parse_integer, parse_positive, parse_ttl};
+use crate::arguments::{parse_hash_key, parse_integer, parse_positive, parse_ttl};
 use crate::failure::Failure;
 use crate::host::Arg;
 use crate::metadata::InfoMetadata;
@@ -52,10 +52,15 @@ impl FilterOptions {
                 !REDISBLOOM_OPTIONS.iter().any(|option| name.is_keyword(option));
             if name.is_keyword("SEMISORTED") {
                 result.options.semi_sorted = true;
+            } else if name.is_keyword("KEYEDHASH") {
+                result.options.keyed_hash = true;
+            } else if name.is_keyword("ALLOWUNSAFEREMOVAL") {
+                result.options.allow_unsafe_removal = true;
             } else {
                 result.set_option(name, args.next().ok_or(Failure::Syntax)?)?;
             }
         }
+        result.resolve_hash_key()?;
         let Options { capacity, max_capacity, .. } = result.options;
         match (result.metadata.expansion, max_capacity) {
             (0, Some(max_capacity)) if max_capacity != capacity => {
@@ -96,10 +101,22 @@ impl FilterOptions {
             options.false_positive_rate = Some(rate.ok_or(Failure::Rate)?);
         } else if name.is_keyword("SEED") {
             options.seed = NonZeroU64::new(parse_integer("SEED", value, 1..=u64::MAX)?);
+        } else if name.is_keyword("HASHKEY") {
+            (options.keyed_hash, options.hash_key) = (true, Some(parse_hash_key(value)?));
         } else if name.is_keyword("TTL") {
             options.ttl = Some(parse_ttl(value)?);
         } else {
             return Err(Failure::Syntax);
+        }
+        Ok(())
+    }
+
+    /// Generates the default key here, because replicas need it and the library never reveals one.
+    fn resolve_hash_key(&mut self) -> Result<(), Failure> {
+        let Options { keyed_hash, seed, hash_key, .. } = &mut self.options;
+        (!*keyed_hash || seed.is_none()).ok_or(Failure::SeedWithKeyedHash)?;
+        if *keyed_hash && hash_key.is_none() {
+            getrandom::fill(hash_key.insert([0; 16])).map_err(|error| Error::Io(error.into()))?;
         }
         Ok(())
     }
@@ -162,7 +179,8 @@ impl FilterOptions {
             ("MAXCAPACITY", options.max_capacity.map(|capacity| capacity.to_string())),
             // Rust prints the shortest text that parses back to the same number.
             ("ERRORRATE", options.false_positive_rate.map(|rate| format!("{rate:?}"))),
-            ("SEED", Some(seed.to_string())),
+            ("SEED", (!options.keyed_hash).then(|| seed.to_string())),
+            ("HASHKEY", options.hash_key.map(hex::encode)),
             ("TTL", options.ttl.map(|ttl| ttl.as_millis().to_string())),
         ];
         let pairs =
@@ -170,6 +188,7 @@ impl FilterOptions {
         let mut arguments = vec![options.capacity.to_string()];
         arguments.extend(pairs.flatten());
         arguments.extend(options.semi_sorted.then(|| "SEMISORTED".to_owned()));
+        arguments.extend(options.allow_unsafe_removal.then(|| "ALLOWUNSAFEREMOVAL".to_owned()));
         arguments
     }
 }

@@ -134,9 +134,9 @@ fn load_filter(stream: &Stream) -> Result<LoadedFilter, Failure> {
     let metadata = [stream.load_number()?, stream.load_number()?, stream.load_number()?];
     let len = stream.load_number()?;
     let mut reader = ChunkReader { stream, chunk: stream.load_bytes()?, offset: 0 };
-    let filter =
-        limits::build_filter(stream.get_server(), || Filter::read_from((&mut reader).take(len)))?;
-    if filter.serialized_size() as u64 != len || reader.offset != reader.chunk.len() {
+    let mut file = (&mut reader).take(len);
+    let filter = limits::build_filter(stream.get_server(), || Filter::read_from(&mut file))?;
+    if file.limit() != 0 || reader.offset != reader.chunk.len() {
         return Err(Failure::DamagedValue);
     }
     Ok(LoadedFilter::new(filter, InfoMetadata::from_array(metadata)))

@@ -6,7 +6,7 @@ use crate::failure::Failure;
 use crate::host::Server;
 use crate::limits;
 
-/// The start of a stored filter: at least its header, and never all of it.
+/// The start of a stored filter: at least its first 128 bytes, and never all of it.
 pub struct Upload {
     received: Vec<u8>,
     total_bytes: u64,
@@ -51,6 +51,8 @@ impl Upload {
             self.received.try_reserve_exact(capacity - len)?;
         }
         self.received.extend_from_slice(chunk);
+        // A header can span chunks. If an invalid one were kept, an RDB file with it would not load.
+        Filter::serialized_size_of(&self.received).inspect_err(|_| self.received.truncate(len))?;
         Ok(())
     }
 

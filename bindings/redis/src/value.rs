@@ -1,6 +1,6 @@
 //! The value of a key of this module's type.
 
-use cuckoo::{Clock, Filter, HeapUsage, IncrementalFilter};
+use cuckoo::{Filter, HeapUsage, IncrementalFilter};
 
 use crate::failure::Failure;
 use crate::host::{Key, Server};
@@ -25,7 +25,8 @@ pub enum Value {
 }
 
 pub struct LoadedFilter {
-    /// Its clock is manual, so that only replicated commands advance its time.
+    /// Its clock is manual, so that only replicated commands advance its time. Those follow the
+    /// server's clock, so its file records the system clock.
     pub filter: IncrementalFilter,
     pub metadata: InfoMetadata,
     /// The start of the filter that `CF.LOADCHUNK` will put in this one's place.
@@ -37,7 +38,7 @@ pub struct LoadedFilter {
 
 impl LoadedFilter {
     pub fn new(filter: Filter, metadata: InfoMetadata) -> Self {
-        let filter = filter.with_clock(Clock::Manual).into();
+        let filter = filter.with_supplied_system_clock().into();
         Self { filter, metadata, upload: None, omits_empty_dump: false }
     }
 }

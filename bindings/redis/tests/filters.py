@@ -6,6 +6,8 @@ import random
 import pytest
 from redis import ResponseError
 
+from headers import has_counters
+
 AOF_OPTIONS = ("--appendonly", "yes", "--appendfsync", "always")
 HOUR_MS = 3_600_000
 MIB = 1 << 20
@@ -24,8 +26,9 @@ def generate_zipf_stream(distinct_count: int, length: int) -> list[str]:
     return random.Random(1).choices(generate_items(distinct_count), weights, k=length)
 
 
-def get_format_version(file: bytes) -> int:
-    return int.from_bytes(file[8:12], "little")
+def read_server_time_ms(client):
+    seconds, microseconds = client.time()
+    return seconds * 1000 + microseconds // 1000
 
 
 def split_into_batches(item_list):
@@ -70,12 +73,13 @@ def delete_items(client, key, item_list):
 
 
 def append_to_aof(server, *commands):
-    """Stops the server, and appends commands to its AOF."""
+    """Stops the server, and appends commands to its AOF. Each is a string or a list of bytes."""
     server.kill()
-    with next(server.directory.glob("appendonlydir/*.incr.aof")).open("a") as aof:
-        for arguments in map(str.split, commands):
-            aof.write(f"*{len(arguments)}\r\n")
-            aof.writelines(f"${len(argument)}\r\n{argument}\r\n" for argument in arguments)
+    with next(server.directory.glob("appendonlydir/*.incr.aof")).open("ab") as aof:
+        for command in commands:
+            arguments = command.encode().split() if isinstance(command, str) else command
+            aof.write(b"*%d\r\n" % len(arguments))
+            aof.writelines(b"$%d\r\n%b\r\n" % (len(argument), argument) for argument in arguments)
 
 
 def count_found(client, key, item_list):
@@ -95,7 +99,8 @@ def count_numbered_items(client, key, item_count):
 def get_info(client, key):
     # redis-py's parser for this command drops the extra fields, so a script sends it.
     reply = client.eval("return redis.call('CF.INFO', KEYS[1], 'FULL')", 1, key)
-    return {name.decode(): value for name, value in zip(reply[::2], reply[1::2], strict=True)}
+    elements = [element.decode() if isinstance(element, bytes) else element for element in reply]
+    return dict(zip(elements[::2], elements[1::2], strict=True))
 
 
 def dump_chunks(client, key):
@@ -129,23 +134,24 @@ def create_filters_of_every_kind(client, prefix=""):
         "semi-sorted": (500, "SEMISORTED", "ERRORRATE", 0.000123456789),
         "two-slots": (500, "BUCKETSIZE", 2),
         "eight-slots": (500, "BUCKETSIZE", 8),
+        "keyed": (500, "KEYEDHASH", "ALLOWUNSAFEREMOVAL"),
         "overfilled": (500, "EXPANSION", 0),
         "several-chunks": (400_000,),
     }
     for name, arguments in kinds.items():
-        # No seed, so the server must replicate the one that it generates.
+        # No seed, so the server must replicate the seed or hash key that it generates.
         client.execute_command("CF.RESERVE", prefix + name, *arguments)
     for key in (prefix + name for name in (*kinds, "by-insert")):
         stored = insert_items(client, key, generate_items(3000))
         assert all(cf.delete(key, item) for item in stored[:20])
         expected_items[key] = stored[20:]
 
-    for name in ("grown", "semi-sorted", "two-slots", "eight-slots", "overfilled"):
+    for name in ("grown", "semi-sorted", "two-slots", "eight-slots", "keyed", "overfilled"):
         key = f"{prefix}{name}-zipf"
         client.execute_command("CF.RESERVE", key, *kinds[name])
         stored = insert_items(client, key, generate_zipf_stream(3000, 8000))
         assert all(cf.delete(key, item) for item in stored[:20])
-        assert get_format_version(dump_filter(client, key)) == 2
+        assert has_counters(dump_filter(client, key))
         expected_items[key] = list(set(stored[20:]))
     load_chunk(client, prefix + "zipf-by-loadchunk", dump_filter(client, prefix + "grown-zipf"))
     client.copy(prefix + "grown-zipf", prefix + "zipf-by-copy")
@@ -154,14 +160,18 @@ def create_filters_of_every_kind(client, prefix=""):
         assert dump_filter(client, prefix + name) == dump_filter(client, prefix + "grown-zipf")
         expected_items[prefix + name] = expected_items[prefix + "grown-zipf"]
 
-    for name, options in {"expiring": (), "expiring-overfilled": ("EXPANSION", 0)}.items():
+    for name, options in {
+        "expiring": (),
+        "expiring-keyed": ("KEYEDHASH",),
+        "expiring-overfilled": ("EXPANSION", 0),
+    }.items():
         key = prefix + name
         client.execute_command("CF.RESERVE", key, 500, "TTL", HOUR_MS, *options)
         expected_items[key] = insert_items(client, key, generate_items(3000))
         client.execute_command(
             "CF.INSERT", key, "TTL", HOUR_MS // 2, "ITEMS", *generate_items(100, "short")
         )
-    for name in ("grown-zipf", "expiring"):
+    for name in ("grown-zipf", "keyed-zipf", "expiring"):
         key = f"{prefix}{name}-by-merge"
         for command in ("CF.MERGE", "CF.MERGEUNION", "CF.MERGESUM"):
             client.execute_command(command, key, prefix + name)
@@ -200,7 +210,7 @@ def take_snapshot(client):
     }
     for file, fields in states.values():
         # The spare capacity of counters depends on the order in which they were created.
-        if get_format_version(file) == 2:
+        if has_counters(file):
             del fields["size"]
     return states
 

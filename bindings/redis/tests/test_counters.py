@@ -15,7 +15,6 @@ from filters import (
     dump_filter,
     generate_items,
     generate_zipf_stream,
-    get_format_version,
     get_info,
     insert_items,
     insert_range,
@@ -23,6 +22,7 @@ from filters import (
     reserve_filter,
     take_snapshot,
 )
+from headers import HEADER_BYTES, has_counters, read_field, replace_fields
 from servers import wait_until
 
 MAX_COUNT = 2**32 - 1
@@ -70,13 +70,17 @@ def add_individually(client, key, item_list):
 
 def replace_only_count(file, count):
     """Returns a file whose single counter holds `count`, which needs 4 bytes."""
-    table_end = 128 + int.from_bytes(file[72:80], "little")
+    table_end = HEADER_BYTES + read_field(file, "table_bytes")
     entry_id_and_count = file[table_end:].rstrip(b"\0")
     record = entry_id_and_count[:-1] + struct.pack("<I", count)
     section = record + bytes(-len(record) % 8 + 8)
-    totals = struct.pack("<4Q", 1, count, xxhash.xxh3_64_intdigest(section), 0)
-    header = file[:22] + b"\x04" + file[23:88] + totals
-    return header + xxhash.xxh3_64_digest(header)[::-1] + file[128:table_end] + section
+    return replace_fields(
+        file[:table_end] + section,
+        count_bytes=4,
+        copy_count=count,
+        counter_checksum=xxhash.xxh3_64_intdigest(section),
+        total_bytes=table_end + len(section),
+    )
 
 
 @pytest.mark.parametrize("options", [(), ("BUCKETSIZE", 2), ("SEMISORTED",), ("EXPANSION", 0)])
@@ -98,9 +102,11 @@ def test_counts_and_info_follow_a_zipf_stream(client, options):
 
 def test_deleting_every_copy_frees_the_counters(client):
     reserve_filter(client, "f", 1000)
+    # The first add records the key format.
+    assert [client.cf().add("f", "a"), client.cf().delete("f", "a")] == [1, 1]
     empty_file, empty_size = dump_filter(client, "f"), get_size(client, "f")
     insert_items(client, "f", ["a"] * 300)
-    assert get_format_version(dump_filter(client, "f")) == 2
+    assert has_counters(dump_filter(client, "f"))
     assert get_size(client, "f") > empty_size
     assert [client.cf().delete("f", "a") for _ in range(301)] == [1] * 300 + [0]
     assert (dump_filter(client, "f"), get_size(client, "f")) == (empty_file, empty_size)
@@ -111,7 +117,7 @@ def test_a_count_stops_at_the_maximum(client):
     reserve_filter(client, "f", 1000)
     enable_counters(client, "f")
     file = dump_filter(client, "f")
-    table_copy_count = 20 - int.from_bytes(file[96:104], "little")
+    table_copy_count = 20 - read_field(file, "copy_count")
     load_chunk(client, "f", replace_only_count(file, MAX_COUNT - table_copy_count - 1))
     assert cf.insert("f", ["repeated", "repeated", "a"]) == [1, -1, 1]
     with assert_rejected(f"would exceed {MAX_COUNT} copies"):
@@ -300,7 +306,7 @@ def test_replicas_and_the_aof_match_a_primary_that_rejects_items(start_server):
     assert 0 < single_replies.count(1) < len(single_replies)
 
     expected = take_snapshot(client)
-    assert [get_format_version(file) for file, _ in expected.values()] == [2, 2]
+    assert [has_counters(file) for file, _ in expected.values()] == [True, True]
     replica.wait_for_replication(primary)
     assert take_snapshot(replica.client) == expected
     primary.restart()
@@ -366,19 +372,19 @@ def test_a_dump_that_spans_a_change_of_counters_does_not_load(client, write):
         cf.exists("g", "repeated")
 
 
-@pytest.mark.parametrize("has_counters", [False, True])
-def test_a_write_after_the_last_chunk_leaves_the_dump_complete(client, has_counters):
+@pytest.mark.parametrize("starts_with_counters", [False, True])
+def test_a_write_after_the_last_chunk_leaves_the_dump_complete(client, starts_with_counters):
     cf = client.cf()
     reserve_filter(client, "f", 1000)
     cf.add("f", "a")
-    if has_counters:
+    if starts_with_counters:
         enable_counters(client, "f")
     iterator, file = cf.scandump("f", 0)
-    if has_counters:
+    if starts_with_counters:
         assert all(cf.delete("f", "repeated") for _ in range(20))
     else:
         enable_counters(client, "f")
     assert cf.scandump("f", 0)[0] != iterator
     assert list(cf.scandump("f", iterator)) == [0, None]
     load_chunk(client, "g", file)
-    assert cf.count("g", "repeated") == (20 if has_counters else 0)
+    assert cf.count("g", "repeated") == (20 if starts_with_counters else 0)

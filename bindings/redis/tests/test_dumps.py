@@ -1,16 +1,6 @@
 """`CF.SCANDUMP` and `CF.LOADCHUNK`, and their files in the C library."""
 
 import pytest
-from headers import (
-    BASE_BYTES,
-    HEADER_BYTES,
-    MANUAL_CLOCK_FLAG,
-    NORMALIZATION_FLAG,
-    convert_to_legacy_format,
-    read_field,
-    replace_fields,
-)
-from library import KEYED_HASH, create_file, look_up_in_file
 
 from filters import (
     AOF_OPTIONS,
@@ -25,6 +15,16 @@ from filters import (
     reserve_filter,
     take_snapshot,
 )
+from headers import (
+    BASE_BYTES,
+    HEADER_BYTES,
+    MANUAL_CLOCK_FLAG,
+    NORMALIZATION_FLAG,
+    convert_to_legacy_format,
+    read_field,
+    replace_fields,
+)
+from library import KEYED_HASH, create_file, look_up_in_file
 from servers import ROOT, wait_until
 
 GOLDEN_DIRECTORY = ROOT / "tests/golden"

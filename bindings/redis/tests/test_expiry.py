@@ -2,7 +2,6 @@
 
 import pytest
 import redis
-import xxhash
 
 from filters import (
     AOF_OPTIONS,
@@ -16,27 +15,20 @@ from filters import (
     get_info,
     insert_items,
     load_chunk,
+    read_server_time_ms,
     reserve_filter,
     take_snapshot,
 )
+from headers import MANUAL_CLOCK_FLAG, convert_to_legacy_format, read_field, replace_fields
+from library import MANUAL_CLOCK, create_file, look_up_in_file
 from servers import wait_until
 
 MINUTE_MS = 60_000
 
 
-def read_server_time_ms(client):
-    seconds, microseconds = client.time()
-    return seconds * 1000 + microseconds // 1000
-
-
 def wait_for_next_millisecond(client):
     start_ms = read_server_time_ms(client)
     wait_until(lambda: read_server_time_ms(client) > start_ms, "the clock")
-
-
-def replace_time(file, time_ms):
-    header = file[:96] + time_ms.to_bytes(8, "little") + file[104:120]
-    return header + xxhash.xxh3_64_digest(header)[::-1] + file[128:]
 
 
 @pytest.fixture
@@ -156,7 +148,9 @@ def test_the_sweep_of_a_rejected_add_is_replicated(start_server, command):
     reserve_filter(client, "f", 100, "TTL", HOUR_MS, "EXPANSION", 0, "ERRORRATE", 1e-6)
     insert_items(client, "f", generate_items(2000))
     # The file's time is several ticks after its last sweep, and ahead of the clock.
-    file = replace_time(dump_filter(client, "f"), read_server_time_ms(client) + 30 * MINUTE_MS)
+    file = replace_fields(
+        dump_filter(client, "f"), time_ms=read_server_time_ms(client) + 30 * MINUTE_MS
+    )
     load_chunk(client, "f", file)
     [reply] = client.pipeline().execute_command(*command.split()).execute(raise_on_error=False)
     assert reply == [-1] or isinstance(reply, redis.ResponseError)
@@ -179,11 +173,65 @@ def test_a_merge_rejects_a_source_whose_time_is_ahead_of_the_clock(client):
     load_chunk(
         client,
         "future",
-        replace_time(dump_filter(client, "f"), read_server_time_ms(client) + 2 * HOUR_MS),
+        replace_fields(dump_filter(client, "f"), time_ms=read_server_time_ms(client) + 2 * HOUR_MS),
     )
     with assert_rejected("ahead of the system clock"):
         client.execute_command("CF.MERGE", "f", "future")
     assert_all_found(client, {"f": ["a"]})
+
+
+def test_a_dump_records_the_system_clock(server_with_old_items, tmp_path):
+    client = server_with_old_items.client
+    client.copy("f", "copied")
+    client.execute_command("CF.MERGE", "merged", "f")
+    for key in ("f", "copied", "merged"):
+        file = dump_filter(client, key)
+        assert not read_field(file, "required_flags") & MANUAL_CLOCK_FLAG
+        (tmp_path / key).write_bytes(file)
+        # The item "short" is live at the file's own time.
+        assert look_up_in_file(tmp_path / key, ["short", "live"]) == [False, True]
+
+
+def create_manual_clock_file(item_list, time_ms):
+    return create_file(item_list, flags=MANUAL_CLOCK, ttl_ms=HOUR_MS, time_ms=time_ms)
+
+
+def test_a_file_with_a_recent_manual_clock_continues_with_the_server_clock(start_server):
+    primary, replica = start_server(*AOF_OPTIONS, tcp=True), start_server()
+    client = primary.client
+    replica.replicate_from(primary)
+    file = create_manual_clock_file(["a"], read_server_time_ms(client) - 30 * MINUTE_MS)
+    load_chunk(client, "f", file)
+    flags = read_field(file, "required_flags") ^ MANUAL_CLOCK_FLAG
+    assert dump_filter(client, "f") == replace_fields(file, required_flags=flags)
+    assert client.cf().add("f", "b")
+    assert_all_found(client, {"f": ["a", "b"]})
+    expected = take_snapshot(client)
+    replica.wait_for_replication(primary)
+    assert take_snapshot(replica.client) == expected
+    primary.restart()
+    assert take_snapshot(client) == expected
+
+
+@pytest.mark.parametrize(
+    ("version", "time_ms"), [(3, 0), (3, 5000), (3, 1_500_000_000_000), (2, 0)]
+)
+def test_a_file_whose_manual_clock_is_over_one_ttl_behind_is_rejected(client, version, time_ms):
+    file = create_manual_clock_file(["a"], time_ms)
+    file = convert_to_legacy_format(file) if version == 2 else file
+    client.cf().add("f", "old")
+    expected, message = dump_filter(client, "f"), f"manual clock at time_ms {time_ms}, so all"
+    with assert_rejected(message):
+        load_chunk(client, "f", file)
+    load_chunk(client, "f", file, 0, 500)
+    with assert_rejected(message):
+        load_chunk(client, "f", file, 500)
+    assert dump_filter(client, "f") == expected
+
+
+def test_an_empty_file_with_an_unset_manual_clock_loads(client):
+    load_chunk(client, "f", create_manual_clock_file([], 0))
+    assert [client.cf().add("f", "a"), client.cf().exists("f", "a")] == [1, 1]
 
 
 def test_a_ttl_on_an_insert_creates_an_expiring_filter(client):

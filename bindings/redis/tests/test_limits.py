@@ -21,6 +21,7 @@ from filters import (
     load_chunk,
     reserve_filter,
 )
+from headers import HEADER_BYTES, replace_fields
 from servers import ServerExitedError, wait_until
 
 
@@ -30,8 +31,7 @@ def get_used_memory(client):
 
 def update_checksums(file):
     """Returns `file` with recomputed table and header checksums."""
-    header = file[:80] + xxhash.xxh3_64_digest(file[128:])[::-1] + file[88:120]
-    return header + xxhash.xxh3_64_digest(header)[::-1] + file[128:]
+    return replace_fields(file, table_checksum=xxhash.xxh3_64_intdigest(file[HEADER_BYTES:]))
 
 
 def corrupt_bytes(data, generator, end):
@@ -179,7 +179,7 @@ def test_corrupted_files_with_valid_checksums_are_rejected_or_usable(client):
     file = dump_filter(client, "source")
     for _ in range(600):
         modified_file = update_checksums(
-            corrupt_bytes(file, generator, generator.choice([128, len(file)]))
+            corrupt_bytes(file, generator, generator.choice([HEADER_BYTES, len(file)]))
         )
         try:
             load_chunk(client, "f", modified_file)
@@ -203,7 +203,7 @@ def test_corrupted_restore_payloads_are_rejected_or_usable(start_server):
     )
     client.execute_command("DEBUG", "SET-SKIP-CHECKSUM-VALIDATION", 1)
     reserve_filter(client, "complete", 10, "EXPANSION", 0)
-    load_chunk(client, "partial", dump_filter(client, "complete"), 0, 150)
+    load_chunk(client, "partial", dump_filter(client, "complete"), 0, HEADER_BYTES + 22)
     # The server writes the prefix (type and module ID) and the suffix (version and checksum).
     for payload in (client.dump("complete"), client.dump("partial")):
         prefix, body, suffix = payload[:10], payload[10:-10], payload[-10:]
@@ -232,6 +232,9 @@ def test_random_commands_get_replies(client):
         "MAXCAPACITY",
         "ERRORRATE",
         "SEED",
+        "HASHKEY",
+        "KEYEDHASH",
+        "ALLOWUNSAFEREMOVAL",
         "CAPACITY",
     ]
     values = [0, 1, 2, 8, 255, 32768, -1, 2**32, 2**63 - 1, 2**64, 0.5, 1e-9, "", b"\xff\r\n"]

@@ -199,22 +199,21 @@ impl Insertion {
         filter: &mut IncrementalFilter,
         item: &Arg,
     ) -> Result<bool, Refusal> {
-        let result = match (self.ttl, self.skips_present_items) {
-            (None, false) => filter.add(item).map(|()| true),
-            (None, true) => filter.add_if_absent(item),
-            (Some(ttl), false) => {
-                return filter.add_with_ttl(item, ttl).map(|()| true).map_err(to_refusal);
-            }
-            (Some(ttl), true) => {
-                return filter.add_if_absent_with_ttl(item, ttl).map_err(to_refusal);
-            }
-        };
-        match result {
-            Err(Refusal::Full) if call.get_server().is_replicated_command() => {
-                filter.get_mut().add_accepted(item).map(|()| true)
-            }
-            result => result,
+        // `add_if_absent` would forbid removals, but RedisBloom's clients combine `CF.ADDNX` with
+        // `CF.DEL`.
+        if self.skips_present_items && filter.contains(item) {
+            return Ok(false);
         }
+        let result = match self.ttl {
+            Some(ttl) => filter.add_with_ttl(item, ttl).map_err(to_refusal),
+            None => match filter.add(item) {
+                Err(Refusal::Full) if call.get_server().is_replicated_command() => {
+                    filter.get_mut().add_accepted(item)
+                }
+                result => result,
+            },
+        };
+        result.map(|()| true)
     }
 
     /// A replica might find a slot for a rejected item, so it never receives one.

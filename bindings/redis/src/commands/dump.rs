@@ -1,8 +1,9 @@
 //! `CF.SCANDUMP` and `CF.LOADCHUNK`. The chunks, joined, are the library's file, and each one's
-//! iterator is the offset of its end. So any file can be sent, cut anywhere after its header.
+//! iterator is the offset of its end. So any file can be sent, cut anywhere after byte 128.
 
-use cuckoo::{Clock, Corruption, Error, Filter};
+use cuckoo::{Corruption, Error, Filter};
 
+use super::expiry::switch_to_server_clock;
 use crate::arguments::{MAX_INTEGER, parse_flag, parse_integer};
 use crate::failure::Failure;
 use crate::host::{Arg, Call, Reply, allocate_filled_vec};
@@ -43,9 +44,11 @@ pub fn load_chunk(
     match args {
         [keyword] if keyword.is_keyword("ABORT") => abort_load(key)?,
         [end, chunk, options @ ..] => {
-            let metadata = parse_metadata(options)?;
+            // A file's header holds its seed or its hash key.
+            call.redact_argument(chunk);
+            let options = LoadOptions::parse(options)?;
             let end = parse_integer("iterator", end, 0..=MAX_INTEGER)?;
-            accept_chunk(call, key, end, chunk.as_bytes(), metadata)
+            accept_chunk(call, key, end, chunk.as_bytes(), options)
                 .map_err(|failure| handle_chunk_failure(call, key, failure))?;
         }
         _ => return Err(Failure::Arity),
@@ -69,7 +72,7 @@ fn accept_chunk(
     key: &mut FilterKey<'_>,
     end: u64,
     chunk: &[u8],
-    metadata: Option<InfoMetadata>,
+    options: LoadOptions,
 ) -> Result<(), Failure> {
     let (server, value) = (call.get_server(), key.get_value_mut()?);
     let start = end.checked_sub(chunk.len() as u64).ok_or(Failure::ForeignChunk)?;
@@ -95,11 +98,13 @@ fn accept_chunk(
         }
         limits::build_filter(server, || Filter::from_bytes(chunk))?
     };
-    // With the system clock, reading the statistics would advance the filter's time.
-    let filter = filter.with_clock(Clock::Manual);
+    let filter = switch_to_server_clock(call, filter)?;
+    if options.allows_unsafe_removal {
+        filter.set_allow_unsafe_removal(true);
+    }
     let stats = filter.stats();
     let expansion = (stats.max_capacity > stats.capacity).into();
-    let metadata = metadata.unwrap_or(InfoMetadata { expansion, ..InfoMetadata::DEFAULT });
+    let metadata = options.metadata.unwrap_or(InfoMetadata { expansion, ..InfoMetadata::DEFAULT });
     Ok(key.set_value(Value::Loaded(LoadedFilter::new(filter, metadata)))?)
 }
 
@@ -122,15 +127,32 @@ fn handle_chunk_failure(call: &Call<'_>, key: &mut FilterKey<'_>, failure: Failu
     }
 }
 
-/// A rewritten AOF sends these with the last chunk, because the file has no fields for them.
-fn parse_metadata(options: &[Arg]) -> Result<Option<InfoMetadata>, Failure> {
-    match options {
-        [] => Ok(None),
-        [keyword, deleted, expansion, max_iterations] if keyword.is_keyword("INFO") => {
-            let parse = |arg| parse_integer("each INFO value", arg, 0..=u64::MAX);
-            let numbers = [parse(deleted)?, parse(expansion)?, parse(max_iterations)?];
-            Ok(Some(InfoMetadata::from_array(numbers)))
+/// The options of `CF.LOADCHUNK`. Only those of the last chunk take effect.
+#[derive(Clone, Copy, Default)]
+struct LoadOptions {
+    /// A rewritten AOF sends it, because the file has no fields for it.
+    metadata: Option<InfoMetadata>,
+    allows_unsafe_removal: bool,
+}
+
+impl LoadOptions {
+    fn parse(mut args: &[Arg]) -> Result<Self, Failure> {
+        let mut options = Self::default();
+        loop {
+            args = match args {
+                [] => return Ok(options),
+                [name, rest @ ..] if name.is_keyword("ALLOWUNSAFEREMOVAL") => {
+                    options.allows_unsafe_removal = true;
+                    rest
+                }
+                [name, deleted, expansion, iterations, rest @ ..] if name.is_keyword("INFO") => {
+                    let parse = |arg| parse_integer("each INFO value", arg, 0..=u64::MAX);
+                    let numbers = [parse(deleted)?, parse(expansion)?, parse(iterations)?];
+                    options.metadata = Some(InfoMetadata::from_array(numbers));
+                    rest
+                }
+                _ => return Err(Failure::Syntax),
+            };
         }
-        _ => Err(Failure::Syntax),
     }
 }

@@ -44,6 +44,25 @@ pub fn read_write_time(call: &Call<'_>, filter: &Filter) -> Option<u64> {
     read_lookup_time(call, filter).filter(|_| !call.get_server().is_replicated_command())
 }
 
+/// Prepares a loaded file for the server's clock. It fails if only that change of clock would expire
+/// every item.
+pub fn switch_to_server_clock(call: &Call<'_>, filter: Filter) -> Result<Filter, Failure> {
+    // Setting time 0 changes nothing, whereas reading the statistics would advance a system clock.
+    let has_manual_clock = filter.set_time(0).is_ok();
+    let filter = filter.with_supplied_system_clock();
+    if let (Some(ttl), Some(server_time_ms)) = (filter.get_ttl(), read_write_time(call, &filter)) {
+        let file_time_ms = filter.stats().time_ms;
+        // Format version 2 does not record the clock, but only a manual one reads 0.
+        if (has_manual_clock || file_time_ms == 0)
+            && u128::from(server_time_ms.saturating_sub(file_time_ms)) > ttl.as_millis()
+            && !filter.is_empty()
+        {
+            return Err(Failure::ManualClockBehind { file_time_ms, server_time_ms });
+        }
+    }
+    Ok(filter)
+}
+
 pub fn sweep_at(filter: &mut IncrementalFilter, time_ms: u64) -> Result<(), Failure> {
     filter.set_time(time_ms)?;
     Ok(filter.sweep_expired()?)

@@ -1,15 +1,36 @@
 //! `CF.INFO` and `CF.DEBUG`.
 
-use cuckoo::Stats;
+use std::ffi::CStr;
+
+use cuckoo::{KeyFormat, Normalization, Stats};
 
 use crate::arguments::parse_flag;
 use crate::failure::Failure;
-use crate::host::{Arg, Call, Reply};
+use crate::host::{Arg, Call, FieldValue, Reply};
 use crate::metadata::InfoMetadata;
 use crate::value::FilterKey;
 
 fn count_buckets(stats: &Stats) -> u64 {
     stats.slots / u64::from(stats.bucket_size)
+}
+
+fn get_key_format_name(format: KeyFormat) -> &'static CStr {
+    match format {
+        KeyFormat::Bytes => c"bytes",
+        KeyFormat::Integer => c"integer",
+        KeyFormat::Hex => c"hex",
+        KeyFormat::Composite => c"composite",
+        _ => c"unknown",
+    }
+}
+
+fn get_normalization_name(normalization: Normalization) -> &'static CStr {
+    match (normalization.is_trimmed, normalization.is_nfc) {
+        (false, false) => c"none",
+        (true, false) => c"trim",
+        (false, true) => c"nfc",
+        (true, true) => c"trim,nfc",
+    }
 }
 
 pub fn get_info(_: &Call<'_>, key: &mut FilterKey<'_>, args: &[Arg]) -> Result<Reply, Failure> {
@@ -18,7 +39,7 @@ pub fn get_info(_: &Call<'_>, key: &mut FilterKey<'_>, args: &[Arg]) -> Result<R
     let value = key.get_value()?.ok_or(Failure::NotFound)?;
     let loaded = value.as_loaded()?;
     let (stats, metadata) = (loaded.filter.stats(), loaded.metadata);
-    let mut fields = vec![
+    let mut integers = vec![
         (c"Size", value.count_memory_bytes() as u64),
         (c"Number of buckets", count_buckets(&stats)),
         (c"Number of filters", 1),
@@ -28,18 +49,28 @@ pub fn get_info(_: &Call<'_>, key: &mut FilterKey<'_>, args: &[Arg]) -> Result<R
         (c"Expansion rate", metadata.expansion.into()),
         (c"Max iterations", metadata.max_iterations.into()),
     ];
+    let mut names = Vec::new();
     if is_full {
         let per_billion = (stats.current_false_positive_rate * 1e9).ceil() as u64;
-        fields.extend([
+        integers.extend([
             (c"Capacity", stats.capacity),
             (c"Max capacity", stats.max_capacity),
             (c"Fingerprint bits", stats.fingerprint_bits.into()),
             (c"Semi-sorted", stats.semi_sorted.into()),
             (c"False positives per billion", per_billion),
             (c"TTL", stats.ttl.map_or(0, |ttl| ttl.as_millis() as u64)),
+            (c"Keyed hash", stats.keyed_hash.into()),
+            (c"Removal unsafe", stats.is_removal_unsafe.into()),
+            (c"Allow unsafe removal", stats.allow_unsafe_removal.into()),
+        ]);
+        names.extend([
+            (c"Key format", get_key_format_name(stats.key_format)),
+            (c"Normalization", stats.normalization.map_or(c"unknown", get_normalization_name)),
         ]);
     }
-    Ok(Reply::Fields(fields))
+    let integers = integers.into_iter().map(|(field, value)| (field, FieldValue::Integer(value)));
+    let names = names.into_iter().map(|(field, value)| (field, FieldValue::Name(value)));
+    Ok(Reply::Fields(integers.chain(names).collect()))
 }
 
 pub fn get_debug_text(_: &Call<'_>, key: &mut FilterKey<'_>, _: &[Arg]) -> Result<Reply, Failure> {

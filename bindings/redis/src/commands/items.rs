@@ -1,6 +1,6 @@
 //! `CF.EXISTS`, `CF.MEXISTS`, `CF.COUNT` and `CF.DEL`.
 
-use cuckoo::Filter;
+use cuckoo::{Error, Filter};
 
 use super::expiry::read_lookup_time;
 use crate::arguments::get_single_argument;
@@ -65,7 +65,17 @@ pub fn delete_item(
 ) -> Result<Reply, Failure> {
     let item = get_single_argument(args)?;
     let loaded = key.get_filter_mut()?.ok_or(Failure::DeleteTargetNotFound)?;
-    let is_removed = loaded.filter.try_remove(item)?;
+    let filter = &mut loaded.filter;
+    let is_removed = match filter.try_remove(item) {
+        // Release 1.1.0 accepted deletes after a union, and a replay must repeat them.
+        Err(Error::UnsafeRemoval) if call.get_server().is_replicated_command() => {
+            filter.set_allow_unsafe_removal(true);
+            let result = filter.try_remove(item);
+            filter.set_allow_unsafe_removal(false);
+            result
+        }
+        result => result,
+    }?;
     if is_removed {
         loaded.metadata.deleted_count = loaded.metadata.deleted_count.saturating_add(1);
         call.replicate();

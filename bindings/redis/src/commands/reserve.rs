@@ -13,7 +13,14 @@ pub fn reserve_filter(
     key: &mut FilterKey<'_>,
     args: &[Arg],
 ) -> Result<Reply, Failure> {
-    let options = FilterOptions::parse(args)?;
+    let options = FilterOptions::parse(args);
+    for [name, value] in args.array_windows() {
+        // In an invalid command, a secret can be at any index.
+        if options.is_err() || name.is_keyword("HASHKEY") || name.is_keyword("SEED") {
+            call.redact_argument(value);
+        }
+    }
+    let options = options?;
     if key.get_value()?.is_some() {
         return Err(Failure::Exists);
     }

@@ -19,6 +19,8 @@ const KEY: ArgumentDoc = ArgumentDoc::new(c"key", Key);
 const ITEM: ArgumentDoc = ArgumentDoc::new(c"item", String);
 const ITERATOR: ArgumentDoc = ArgumentDoc::new(c"iterator", Integer);
 const TTL: ArgumentDoc = create_option(c"TTL", c"milliseconds", Integer);
+const ALLOW_UNSAFE_REMOVAL: ArgumentDoc =
+    create_option(c"ALLOWUNSAFEREMOVAL", c"allowunsaferemoval", Token);
 
 pub const KEY_ONLY: &[ArgumentDoc] = &[KEY];
 pub const SINGLE_ITEM: &[ArgumentDoc] = &[KEY, ITEM];
@@ -34,7 +36,10 @@ pub const RESERVE: &[ArgumentDoc] = &[
     create_option(c"MAXCAPACITY", c"maxcapacity", Integer),
     create_option(c"SEMISORTED", c"semisorted", Token),
     create_option(c"SEED", c"seed", Integer),
+    create_option(c"KEYEDHASH", c"keyedhash", Token),
+    create_option(c"HASHKEY", c"hashkey", String),
     TTL,
+    ALLOW_UNSAFE_REMOVAL,
 ];
 
 pub const INSERT: &[ArgumentDoc] = &[
@@ -60,6 +65,7 @@ const CHUNK: &[ArgumentDoc] = &[
     ITERATOR,
     ArgumentDoc::new(c"data", String),
     create_option(c"INFO", c"info", Block(INFO_VALUES)),
+    ALLOW_UNSAFE_REMOVAL,
 ];
 const LOAD_ACTIONS: &[ArgumentDoc] = &[
     ArgumentDoc::new(c"chunk", Block(CHUNK)),

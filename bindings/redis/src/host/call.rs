@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 use std::collections::{HashSet, TryReserveError};
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
+use std::ptr;
 
 use redis_module::raw;
 
@@ -50,6 +51,20 @@ impl<'a> Call<'a> {
             values.push(key.get_value()?);
         }
         action(&values)
+    }
+
+    /// Hides one of the command's arguments from the slow log and `MONITOR`. Replicas and the AOF
+    /// still receive it.
+    pub fn redact_argument(&self, arg: &Arg) {
+        // The AOF loader does not reset the redacted argument list between commands, so an index
+        // could exceed the list of an earlier command.
+        if self.server.is_loading() {
+            return;
+        }
+        let offset = ptr::from_ref(arg).addr() - ptr::from_ref(self.key_name).addr();
+        let index = (1 + offset / size_of::<Arg>()) as c_int;
+        // SAFETY: the context is that of the running command, and the server validates the index.
+        unsafe { api!(RedisModule_RedactClientCommandArgument)(self.server.context, index) };
     }
 
     /// Records that the key changed, and sends this command to the replicas and the AOF.

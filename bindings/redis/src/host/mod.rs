@@ -39,7 +39,7 @@ pub use defragmenter::Defragmenter;
 pub use key::{Key, WrongType};
 pub(crate) use module::export_module;
 pub use module::{Module, load_module};
-pub use reply::Reply;
+pub use reply::{FieldValue, Reply};
 pub use server::Server;
 pub use setting::Setting;
 pub use stream::{LoadedBytes, ReadError, Stream};

@@ -13,9 +13,14 @@ pub enum Reply {
     Codes(Vec<i8>),
     /// For each code, a boolean that tells whether it is positive.
     PositiveCodes(Vec<i8>),
-    Fields(Vec<(&'static CStr, u64)>),
+    Fields(Vec<(&'static CStr, FieldValue)>),
     /// An iterator, and its data.
     Chunk(u64, Option<Vec<u8>>),
+}
+
+pub enum FieldValue {
+    Integer(u64),
+    Name(&'static CStr),
 }
 
 /// # Safety
@@ -55,7 +60,10 @@ pub(super) unsafe fn send_reply(context: *mut RedisModuleCtx, result: Result<Rep
                 api!(RedisModule_ReplyWithMap)(context, fields.len() as _);
                 for (name, value) in fields {
                     send_status(name);
-                    send_unsigned(value);
+                    match value {
+                        FieldValue::Integer(value) => send_unsigned(value),
+                        FieldValue::Name(value) => send_bytes(value.to_bytes()),
+                    }
                 }
             }
             Ok(Reply::Chunk(iterator, data)) => {

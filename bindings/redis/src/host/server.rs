@@ -62,6 +62,11 @@ impl Server<'_> {
         unsafe { api!(RedisModule_GetContextFlags)(self.context) as u32 & flags != 0 }
     }
 
+    /// Whether the server is loading an RDB file or the AOF.
+    pub(super) fn is_loading(self) -> bool {
+        self.has_any_flag(raw::REDISMODULE_CTX_FLAGS_LOADING)
+    }
+
     pub fn uses_resp3(self) -> bool {
         self.has_any_flag(raw::REDISMODULE_CTX_FLAGS_RESP3)
     }

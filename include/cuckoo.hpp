@@ -14,7 +14,6 @@
 
 #include "cuckoo/filter.hpp"
 #include "cuckoo/flags.hpp"
-#include "cuckoo/key_format.hpp"
 #include "cuckoo/keys.hpp"
 #include "cuckoo/options.hpp"
 #include "cuckoo/status.hpp"

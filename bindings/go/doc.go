@@ -1,6 +1,8 @@
 // Package cuckoo is a cuckoo filter: a probabilistic set that has false positives but no false
 // negatives, and supports removal. It binds the C library of the same name through cgo.
 //
+// NewUnlimited creates a filter that needs no size. If the number of keys is known, New saves memory.
+//
 // # Keys
 //
 // A key is any string of bytes, and is not retained. A uint64 is the same key as its eight

@@ -17,13 +17,13 @@ func (f *Filter) AddWithTTL(key []byte, ttl time.Duration) error {
 
 // AddWithTTLString is AddWithTTL for a string.
 func (f *Filter) AddWithTTLString(key string, ttl time.Duration) error {
-	_, err := f.addWithTTL(C.OP_ADD, key, ttl)
+	_, err := f.addWithTTL(C.OP_ADD, key, 0, ttl)
 	return err
 }
 
 // AddWithTTLUint64 is AddWithTTL for an integer.
 func (f *Filter) AddWithTTLUint64(key uint64, ttl time.Duration) error {
-	_, err := f.addIntegerWithTTL(C.OP_ADD, key, ttl)
+	_, err := f.addWithTTL(C.OP_ADD_INTEGER, "", key, ttl)
 	return err
 }
 
@@ -35,23 +35,16 @@ func (f *Filter) AddIfAbsentWithTTL(key []byte, ttl time.Duration) (bool, error)
 
 // AddIfAbsentWithTTLString is AddIfAbsentWithTTL for a string.
 func (f *Filter) AddIfAbsentWithTTLString(key string, ttl time.Duration) (bool, error) {
-	return f.addWithTTL(C.OP_ADD_IF_ABSENT, key, ttl)
+	return f.addWithTTL(C.OP_ADD_IF_ABSENT, key, 0, ttl)
 }
 
 // AddIfAbsentWithTTLUint64 is AddIfAbsentWithTTL for an integer.
 func (f *Filter) AddIfAbsentWithTTLUint64(key uint64, ttl time.Duration) (bool, error) {
-	return f.addIntegerWithTTL(C.OP_ADD_IF_ABSENT, key, ttl)
+	return f.addWithTTL(C.OP_ADD_IF_ABSENT_INTEGER, "", key, ttl)
 }
 
-func (f *Filter) addIntegerWithTTL(op C.operation, key uint64, ttl time.Duration) (bool, error) {
-	if ttl > 0 {
-		f.recordIntegerFormat(ttl)
-	}
-	bytes := encodeLittleEndian(key)
-	return f.addWithTTL(op, asString(&bytes), ttl)
-}
-
-func (f *Filter) addWithTTL(op C.operation, key string, ttl time.Duration) (bool, error) {
+// addWithTTL applies op to integer if op ends in INTEGER, and otherwise to key.
+func (f *Filter) addWithTTL(op C.operation, key string, integer uint64, ttl time.Duration) (bool, error) {
 	milliseconds, err := convertTTL(ttl)
 	if err != nil {
 		return false, err
@@ -61,7 +54,8 @@ func (f *Filter) addWithTTL(op C.operation, key string, ttl time.Duration) (bool
 		return false, err
 	}
 	defer ref.release()
-	result := C.shim_add_with_ttl(ref.getAddress(), op, getKeyPointer(key), C.size_t(len(key)), milliseconds)
+	result := C.shim_add_with_ttl(
+		ref.getAddress(), op, getKeyPointer(key), C.size_t(len(key)), C.uint64_t(integer), milliseconds)
 	if result.status == C.CUCKOO_OK || result.status == C.CUCKOO_ALREADY_PRESENT {
 		return result.status == C.CUCKOO_OK, nil
 	}

@@ -37,8 +37,14 @@ func wrapResultWithCleanup(result C.call_result, c config, afterFree func()) (*F
 	return f, nil
 }
 
+// NewUnlimited creates an empty filter that starts small and grows as needed, and reports at most
+// 0.1% of absent keys as present. It is New(0, 0, Unlimited()), followed by the given options.
+func NewUnlimited(options ...Option) (*Filter, error) {
+	return New(0, 0, append([]Option{Unlimited()}, options...)...)
+}
+
 // New creates an empty filter for capacity distinct keys, which reports at most the given fraction
-// of absent keys as present. A rate of 0 means 0.001.
+// of absent keys as present. A rate of 0 means 0.001. It takes less memory than an unlimited filter.
 func New(capacity int, rate float64, options ...Option) (*Filter, error) {
 	if capacity < 0 {
 		return nil, newInvalidArgumentError("capacity %d is negative", capacity)
@@ -174,7 +180,7 @@ func (f *Filter) Clear() error {
 		return err
 	}
 	defer ref.release()
-	return ref.clear()
+	return convertStatus(C.cuckoo_clear(ref.ptr))
 }
 
 // ShrinkToFit releases memory that growth allocated, down to the initial size at most, and

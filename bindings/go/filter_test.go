@@ -105,3 +105,19 @@ func TestKeyedHash(t *testing.T) {
 	assertEqual(t, f.ContainsString("key"), true)
 	assertErrorMessage(t, f.Merge(newFilter(t, 2, WithHashKey([16]byte{0: 1, 15: 1}))), ErrIncompatible, "hash_key")
 }
+
+func TestUnlimitedFilter(t *testing.T) {
+	f, keys := must(NewUnlimited(WithSeed(1))), generateKeys("k", 50_000)
+	initial := must(f.Stats())
+	assertEqual(t, initial.MemoryBytes < 100_000 && initial.Seed == 1, true)
+	assertEqual(t, initial.MaxCapacity > 10e9 && initial.MaxFalsePositiveRate <= 0.001, true)
+	assertEqual(t, must(f.AddManyStrings(keys, nil)), len(keys))
+	assertContainsAll(t, f, keys)
+	assertEqual(t, must(f.Stats()).Slots > initial.Slots, true)
+
+	for _, f := range []*Filter{must(New(0, 1e-9, Unlimited())), must(FromStrings(keys[:1], 1e-9, Unlimited()))} {
+		stats := must(f.Stats())
+		assertEqual(t, stats.MaxCapacity > 1e9 && stats.MaxFalsePositiveRate <= 1e-9, true)
+	}
+	assertError(t, getError(f.Clone(Unlimited())), ErrInvalidArgument)
+}

@@ -27,8 +27,6 @@ type handle struct {
 	unsynchronized bool
 	overrides      overrides
 	retired, freed atomic.Bool
-	// formatState is one of the format states in key_format.go.
-	formatState atomic.Int32
 	// afterFree releases the buffer of a view.
 	afterFree func()
 	// generation counts the handles that the Filter had before this one.

@@ -45,15 +45,6 @@ func TestTheFirstAddRecordsTheKeyFormat(t *testing.T) {
 	assertKeyFormat(t, must(FromStrings(texts, 0)), KeyFormatBytes)
 }
 
-func TestARejectedAddRecordsNoKeyFormat(t *testing.T) {
-	f := newExpiringFilter(t, Unsynchronized())
-	assertError(t, f.AddWithTTLUint64(1, testTTL+1), ErrInvalidArgument)
-	assertError(t, f.AddWithTTLUint64(1, 0), ErrInvalidArgument)
-	assertKeyFormat(t, f, KeyFormatUnknown)
-	assertError(t, f.AddWithTTLUint64(1, testTTL), nil)
-	assertKeyFormat(t, f, KeyFormatInteger)
-}
-
 func TestSetKeyFormat(t *testing.T) {
 	f := newFilter(t, 100)
 	assertError(t, f.SetKeyFormat(KeyFormatHex), nil)

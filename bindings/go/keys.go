@@ -36,8 +36,7 @@ func (f *Filter) AddIfAbsentString(key string) (bool, error) {
 
 // AddIfAbsentUint64 is AddIfAbsent for an integer.
 func (f *Filter) AddIfAbsentUint64(key uint64) (bool, error) {
-	f.recordIntegerFormat(0)
-	return f.AddIfAbsent(encodeLittleEndian(key))
+	return f.writeKey(C.OP_ADD_IF_ABSENT_INTEGER, "", key)
 }
 
 // Remove deletes one copy of the key, and reports whether there was one. Remove only keys that you

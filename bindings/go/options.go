@@ -118,7 +118,15 @@ func WithMaxCapacity(keyCount int) Option {
 	})
 }
 
-// WithFingerprintBits sets a new filter's fingerprint width, from 4 to 32, or to 16 with 8 slots.
+// Unlimited is WithMaxCapacity for as many keys as the hash can support at the filter's rate. The
+// capacity may then be 0.
+func Unlimited() Option {
+	return Option{name: "Unlimited", allowedCalls: createCall, apply: func(c *config) {
+		c.options.max_capacity = C.CUCKOO_UNLIMITED
+	}}
+}
+
+// WithFingerprintBits sets a new filter's fingerprint width, from 4 to 32, or to 28 with a TTL.
 // The rate must then be 0.
 func WithFingerprintBits(bits int) Option {
 	return newIntegerOption("WithFingerprintBits", createCall, bits, math.MaxInt32, func(c *config) {

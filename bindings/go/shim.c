@@ -144,10 +144,18 @@ call_result shim_read(uintptr_t stream, uint64_t flags) {
 }
 
 call_result shim_add_with_ttl(address filter, operation op, const char *key, size_t len,
-                              uint64_t ttl_ms) {
+                              uint64_t integer, uint64_t ttl_ms) {
     cuckoo_filter *f = (cuckoo_filter *)filter;
-    return capture_result(op == OP_ADD ? cuckoo_add_with_ttl(f, key, len, ttl_ms)
-                                       : cuckoo_add_if_absent_with_ttl(f, key, len, ttl_ms));
+    switch (op) {
+    case OP_ADD:
+        return capture_result(cuckoo_add_with_ttl(f, key, len, ttl_ms));
+    case OP_ADD_IF_ABSENT:
+        return capture_result(cuckoo_add_if_absent_with_ttl(f, key, len, ttl_ms));
+    case OP_ADD_INTEGER:
+        return capture_result(cuckoo_add_with_ttl_u64(f, integer, ttl_ms));
+    default:
+        return capture_result(cuckoo_add_if_absent_with_ttl_u64(f, integer, ttl_ms));
+    }
 }
 
 cuckoo_status shim_apply_to_batch(address filter, operation op, batch_shape shape, const char *data,

@@ -6,7 +6,7 @@
 #include <cuckoo.h>
 #include <stdlib.h>
 
-#ifndef CUCKOO_KEYED_HASH
+#ifndef CUCKOO_UNLIMITED
 #error                                                                                             \
     "The installed cuckoo is older than this package: run make install in the cuckoo source tree."
 #endif
@@ -70,8 +70,10 @@ typedef enum {
     OP_ADD,
     OP_ADD_IF_ABSENT,
     OP_REMOVE,
-    /* Only shim_apply_to_key takes these. They use its integer parameter instead of key and len. */
+    /* Only the calls on one key take these. They use the integer parameter instead of key and len.
+     */
     OP_ADD_INTEGER,
+    OP_ADD_IF_ABSENT_INTEGER,
     OP_REMOVE_INTEGER
 } operation;
 
@@ -104,14 +106,16 @@ static inline uint32_t shim_apply_to_key(address filter, operation op, const cha
         return cuckoo_remove(f, key, len);
     case OP_ADD_INTEGER:
         return cuckoo_add_u64(f, integer);
+    case OP_ADD_IF_ABSENT_INTEGER:
+        return cuckoo_add_if_absent_u64(f, integer);
     default:
         return cuckoo_remove_u64(f, integer);
     }
 }
 
-/* op is OP_ADD or OP_ADD_IF_ABSENT. */
+/* op is OP_ADD, OP_ADD_IF_ABSENT, or the integer form of either. */
 call_result shim_add_with_ttl(address f, operation op, const char *key, size_t len,
-                              uint64_t ttl_ms);
+                              uint64_t integer, uint64_t ttl_ms);
 
 /* For each key, results receives a uint32_t if op is OP_COUNT, and otherwise a bool. */
 cuckoo_status shim_apply_to_batch(address f, operation op, batch_shape shape, const char *data,

@@ -12,7 +12,7 @@ import (
 type Stats struct {
 	Len                      uint64  // total copies of all keys; can exceed Capacity
 	Capacity                 uint64  // as requested
-	MaxCapacity              uint64  // as requested, or else Capacity
+	MaxCapacity              uint64  // as requested, or as resolved for Unlimited, or else Capacity
 	Slots                    uint64  // in the table at its current size
 	MemoryBytes              uint64  // outside the Go heap, including overflow counters and a mapped file
 	Seed                     uint64  // of the hash, or 0 with KeyedHash

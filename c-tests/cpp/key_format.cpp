@@ -41,16 +41,6 @@ static void check_each_add(T key, const cuckoo::Key &later_key, KeyFormat expect
     CHECK(Filter::from_keys(std::vector<T>{key}, options).key_format() == expected);
 }
 
-static void test_rejected_add_and_assignment() {
-    Filter filter(create_expiring_options());
-    CHECK(filter.add_with_ttl(1, 2h) == Status::invalid_argument);
-    CHECK(filter.key_format() == KeyFormat::unknown);
-    CHECK_OK(filter.add_if_absent(1));
-    filter = filter.new_like();
-    CHECK_OK(filter.add_if_absent(1));
-    CHECK(filter.key_format() == KeyFormat::integer);
-}
-
 static void test_explicit_format() {
     Filter filter = create_exact_filter();
     CHECK_OK(filter.set_key_format(KeyFormat::hex));
@@ -63,6 +53,5 @@ static void test_explicit_format() {
 void test_key_format() {
     check_each_add(42, "later", KeyFormat::integer);
     check_each_add("12345678"s, 42, KeyFormat::bytes);
-    test_rejected_add_and_assignment();
     test_explicit_format();
 }

@@ -1,6 +1,7 @@
 // Creating, moving and combining filters.
 #include "check.hpp"
 
+#include <numeric>
 #include <sstream>
 #include <thread>
 
@@ -8,7 +9,7 @@ static_assert(!std::is_copy_constructible_v<Filter> && !std::is_copy_assignable_
 static_assert(std::is_nothrow_move_constructible_v<Filter>);
 static_assert(std::is_nothrow_move_assignable_v<Filter>);
 static_assert(!std::is_convertible_v<int, Filter>);
-static_assert(sizeof(Filter) == 2 * sizeof(void *));
+static_assert(sizeof(Filter) == sizeof(void *));
 
 static void test_every_option_is_passed() {
     cuckoo::Options options;
@@ -33,6 +34,25 @@ static void test_every_option_is_passed() {
     CHECK(sparse_stats.flags == CUCKOO_SEMI_SORTED);
 
     CHECK(Filter(5000, 1e-6).stats().fingerprint_bits > Filter(5000).stats().fingerprint_bits);
+}
+
+static void test_unlimited_filter() {
+    Filter filter = Filter::unlimited();
+    const cuckoo::Stats initial = filter.stats();
+    CHECK(initial.memory_bytes < 100'000 && initial.flags == 0);
+    CHECK(initial.max_capacity > 10'000'000'000 && initial.max_false_positive_rate <= 0.001);
+    std::vector<std::uint64_t> keys(50'000);
+    std::iota(keys.begin(), keys.end(), 0);
+    CHECK_OK(filter.add_many(keys));
+    CHECK(filter.size() == keys.size() && filter.stats().slots > initial.slots);
+    CHECK(filter.contains_many(keys) == std::vector<bool>(keys.size(), true));
+    CHECK(Filter::unlimited(cuckoo::ThreadSafe::yes).stats().flags == CUCKOO_THREAD_SAFE);
+
+    cuckoo::Options options;
+    options.max_capacity = cuckoo::unlimited;
+    options.false_positive_rate = 1e-9;
+    const cuckoo::Stats stats = Filter::from_keys({"key"}, options).stats();
+    CHECK(stats.max_capacity > 1'000'000'000 && stats.max_false_positive_rate <= 1e-9);
 }
 
 static void test_invalid_options_throw() {
@@ -139,6 +159,7 @@ static void test_messages() {
 
 void test_lifetime() {
     test_every_option_is_passed();
+    test_unlimited_filter();
     test_invalid_options_throw();
     test_moved_from_filter_is_null();
     test_the_handle_passes_to_c_and_back();

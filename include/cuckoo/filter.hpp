@@ -9,7 +9,6 @@
 #include "batches.hpp"
 #include "flags.hpp"
 #include "io.hpp"
-#include "key_format.hpp"
 #include "keys.hpp"
 #include "options.hpp"
 #include "status.hpp"
@@ -40,7 +39,8 @@ class Filter {
     using FilterList = std::initializer_list<std::reference_wrapper<const Filter>>;
 
   public:
-    /// Holds no filter, as after a move: lookups return true, and writes are rejected.
+    /// Holds no filter, as after a move: lookups return true, and writes are rejected. For a
+    /// filter that needs no size, call unlimited().
     Filter() noexcept = default;
     explicit Filter(std::uint64_t capacity, double false_positive_rate = 0)
         : Filter(create_with(cuckoo_new, capacity, false_positive_rate)) {}
@@ -49,6 +49,13 @@ class Filter {
         *this = create_with(cuckoo_new_with_options, &raw);
     }
 
+    /// An empty filter that starts small and grows as needed, with a false-positive rate of 0.1%.
+    [[nodiscard]] static Filter unlimited(ThreadSafe thread_safe = ThreadSafe::no) {
+        Options options;
+        options.max_capacity = cuckoo::unlimited;
+        options.thread_safe = thread_safe == ThreadSafe::yes;
+        return Filter(options);
+    }
     /// Stores each distinct key once. With a capacity of 0 it is sized for them.
     template <class Keys = KeyList>
     [[nodiscard]] static Filter from_keys(Keys &&keys, const Options &options = {}) {
@@ -76,8 +83,8 @@ class Filter {
                                       : cuckoo_add(get(), key.text_.data, key.text_.len));
     }
     Status add_if_absent(const Key &key) noexcept {
-        const cuckoo_key raw = prepare_add(key, 0);
-        return Status(cuckoo_add_if_absent(get(), raw.data, raw.len));
+        return Status(key.is_integer_ ? cuckoo_add_if_absent_u64(get(), key.integer_)
+                                      : cuckoo_add_if_absent(get(), key.text_.data, key.text_.len));
     }
     [[nodiscard]] bool contains(const Key &key) const noexcept {
         return key.is_integer_ ? cuckoo_contains_u64(get(), key.integer_)
@@ -133,13 +140,17 @@ class Filter {
 
     /// Like add(), but the key expires after `key_ttl`, which may not exceed the filter's TTL.
     Status add_with_ttl(const Key &key, Ttl key_ttl) noexcept {
-        const cuckoo_key raw = prepare_add(key, key_ttl.milliseconds());
-        return Status(cuckoo_add_with_ttl(get(), raw.data, raw.len, key_ttl.milliseconds()));
+        const std::uint64_t ttl_ms = key_ttl.milliseconds();
+        return Status(key.is_integer_
+                          ? cuckoo_add_with_ttl_u64(get(), key.integer_, ttl_ms)
+                          : cuckoo_add_with_ttl(get(), key.text_.data, key.text_.len, ttl_ms));
     }
     Status add_if_absent_with_ttl(const Key &key, Ttl key_ttl) noexcept {
-        const cuckoo_key raw = prepare_add(key, key_ttl.milliseconds());
+        const std::uint64_t ttl_ms = key_ttl.milliseconds();
         return Status(
-            cuckoo_add_if_absent_with_ttl(get(), raw.data, raw.len, key_ttl.milliseconds()));
+            key.is_integer_
+                ? cuckoo_add_if_absent_with_ttl_u64(get(), key.integer_, ttl_ms)
+                : cuckoo_add_if_absent_with_ttl(get(), key.text_.data, key.text_.len, ttl_ms));
     }
     /// Advances a manual clock to `now`. An earlier time than the current one has no effect. It
     /// returns Status::incompatible if keys were added at time 0, and `now` is over ten years
@@ -176,7 +187,7 @@ class Filter {
         return result;
     }
     /// Removes every key, resets a manual clock to its starting time, and permits removals again.
-    Status clear() noexcept { return Status(format_recorder_.clear_filter(get())); }
+    Status clear() noexcept { return Status(cuckoo_clear(get())); }
     Status merge(const Filter &source) noexcept {
         return Status(cuckoo_merge(get(), source.get()));
     }
@@ -304,13 +315,6 @@ class Filter {
         return filter ? filter->get() : nullptr;
     }
 
-    /// Returns the bytes of `key`, for an add whose C function has no integer form.
-    cuckoo_key prepare_add(const Key &key, std::uint64_t key_ttl_ms) noexcept {
-        if (key.is_integer())
-            format_recorder_.record_format(get(), key_ttl_ms);
-        return key.raw();
-    }
-
     template <class Function, class... Arguments>
     static Filter create_with(Function function, Arguments... arguments) {
         cuckoo_filter *handle = nullptr;
@@ -319,7 +323,6 @@ class Filter {
     }
 
     std::unique_ptr<cuckoo_filter, Deleter> handle_;
-    detail::IntegerFormatRecorder format_recorder_;
 };
 
 } // namespace cuckoo

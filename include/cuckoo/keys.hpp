@@ -23,6 +23,15 @@ inline std::string_view bytes(const void *data, std::size_t size) noexcept {
     return {static_cast<const char *>(data), size};
 }
 
+/// How a filter's keys were converted to bytes. It tells other programs how to convert theirs.
+enum class KeyFormat : std::uint64_t {
+    unknown = CUCKOO_KEY_FORMAT_UNKNOWN,
+    bytes = CUCKOO_KEY_FORMAT_BYTES,
+    integer = CUCKOO_KEY_FORMAT_INTEGER,
+    hex = CUCKOO_KEY_FORMAT_HEX,
+    composite = CUCKOO_KEY_FORMAT_COMPOSITE,
+};
+
 namespace detail {
 
 // Without one-byte types, a string or a byte vector cannot be mistaken for a batch of integers.

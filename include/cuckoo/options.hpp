@@ -15,10 +15,14 @@
 
 namespace cuckoo {
 
+/// As Options::max_capacity, it allows as many keys as the hash can support at the rate.
+inline constexpr std::uint64_t unlimited = CUCKOO_UNLIMITED;
+
 /// The secret key of the keyed hash.
 using HashKey = std::array<std::uint8_t, 16>;
 
-/// The settings of cuckoo_options. Zero means the default, except for capacity.
+/// The settings of cuckoo_options. Zero means the default. An empty filter needs a capacity, unless
+/// max_capacity is `unlimited`.
 struct Options {
     std::uint64_t capacity = 0;
     std::uint64_t max_capacity = 0;

@@ -22,7 +22,7 @@ class FilterTest < CuckooTest
       error = assert_raises(ArgumentError) { Filter.new(**{ capacity: 10 }.merge(name => value)) }
       assert_match(/#{name.to_s.tr("_", ".")}/, error.message)
     end
-    assert_raises(ArgumentError) { Filter.new(capacity: nil) }
+    assert_raises(TypeError) { Filter.new(max_capacity: :infinite) }
     assert_raises(TypeError) { Filter.new(capacity: "10") }
     assert_raises(RangeError) { new_filter.user_data = -1 }
   end

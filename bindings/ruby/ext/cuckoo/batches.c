@@ -2,7 +2,6 @@
  * microseconds, and let other threads and signal handlers run in between. */
 #include "errors.h"
 #include "handle_refs.h"
-#include "key_format.h"
 #include "keys.h"
 #include "locks.h"
 #include "methods.h"
@@ -38,6 +37,23 @@ static bool fill_chunk(chunk *c, const key_source *source, long start) {
                               .data = c->keys,
                               .data_len = len * sizeof(cuckoo_key)};
     return true;
+}
+
+/* If c starts with Integers, this reduces it to those, in the layout that records their format. */
+static void narrow_to_leading_integers(chunk *c) {
+    size_t integer_count = 0;
+    while (c->batch.layout == CUCKOO_LAYOUT_KEYS && integer_count < c->batch.key_count &&
+           c->keys[integer_count].data == c->integers[integer_count]) {
+        integer_count++;
+    }
+    if (integer_count > 0) {
+        c->batch = (cuckoo_batch){.struct_size = sizeof(cuckoo_batch),
+                                  .layout = CUCKOO_LAYOUT_FIXED_WIDTH,
+                                  .key_count = integer_count,
+                                  .data = c->integers,
+                                  .data_len = integer_count * sizeof *c->integers,
+                                  .key_width = sizeof *c->integers};
+    }
 }
 
 static void append_results(VALUE results, const chunk *c) {
@@ -145,9 +161,7 @@ static VALUE update_many(VALUE self, VALUE keys, update_batch_fn call) {
     chunk c;
     filter *f = get_writable_filter(self);
     while (fill_chunk(&c, &source, RARRAY_LEN(results))) {
-        if (call != cuckoo_remove_batch && starts_with_integer(&source)) {
-            record_integer_format(f, 0);
-        }
+        narrow_to_leading_integers(&c);
         cuckoo_status status = call(f->handle, &c.batch, c.results);
         if (status == CUCKOO_INCOMPATIBLE) {
             raise_rejected_removal(f->handle);

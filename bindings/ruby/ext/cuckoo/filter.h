@@ -23,7 +23,6 @@ typedef struct {
     VALUE owner_fiber;
     bool has_waiters;              /* whether a thread is waiting for the lock */
     bool read_only;                /* mapped or viewed */
-    bool is_key_format_checked;    /* see key_format.h */
     unsigned unreported_add_count; /* since the last report_memory_usage */
     size_t reported_bytes;         /* the memory usage that was last reported to the GC */
 

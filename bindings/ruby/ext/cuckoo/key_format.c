@@ -11,21 +11,6 @@ static const char *const FORMAT_NAMES[] = {
 };
 #define FORMAT_COUNT (sizeof FORMAT_NAMES / sizeof *FORMAT_NAMES)
 
-void record_integer_format(filter *f, uint64_t key_ttl_ms) {
-    if (RB_LIKELY(f->is_key_format_checked)) {
-        return;
-    }
-    const cuckoo_stats stats = get_stats(f);
-    if (key_ttl_ms > stats.ttl_ms) {
-        return; /* The add will be rejected. */
-    }
-    /* The keys of an older file keep their unknown format. */
-    if (stats.key_format == CUCKOO_KEY_FORMAT_UNKNOWN && stats.len == 0) {
-        cuckoo_set_key_format(f->handle, CUCKOO_KEY_FORMAT_INTEGER);
-    }
-    f->is_key_format_checked = true;
-}
-
 VALUE convert_key_format(uint64_t key_format) {
     /* A later library can have more formats. */
     return ID2SYM(rb_intern(

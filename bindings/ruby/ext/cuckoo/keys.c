@@ -2,12 +2,16 @@
 
 #include "arguments.h"
 
-void encode_integer_key(VALUE key, unsigned char *bytes) {
+uint64_t to_integer_key(VALUE key) {
     if (!RB_INTEGER_TYPE_P(key)) {
         rb_raise(rb_eTypeError, "a key must be a String or an Integer, not %s",
                  rb_obj_classname(key));
     }
-    uint64_t value = to_uint64(key, "an integer key");
+    return to_uint64(key, "an integer key");
+}
+
+void encode_integer_key(VALUE key, unsigned char *bytes) {
+    uint64_t value = to_integer_key(key);
 #ifdef WORDS_BIGENDIAN
     value = __builtin_bswap64(value);
 #endif

@@ -5,6 +5,8 @@
 #include <cuckoo.h>
 #include <ruby.h>
 
+/* Converts a key that is not a String. It raises unless key is an Integer in 0...2**64. */
+uint64_t to_integer_key(VALUE key);
 void encode_integer_key(VALUE key, unsigned char *bytes);
 
 /* The result points into the String or into `scratch_buffer`, which has 8 bytes. Garbage collection

@@ -19,6 +19,18 @@ static uint64_t get_integer_option(VALUE settings, const char *name, uint64_t li
     return to_uint64(value, name);
 }
 
+static uint64_t get_max_capacity(VALUE settings) {
+    VALUE value = get_option(settings, "max_capacity");
+    if (value == ID2SYM(rb_intern("unlimited"))) {
+        return CUCKOO_UNLIMITED;
+    }
+    if (!NIL_P(value) && !RB_INTEGER_TYPE_P(value)) {
+        rb_raise(rb_eTypeError, "max_capacity must be an Integer or :unlimited, not %+" PRIsVALUE,
+                 value);
+    }
+    return get_integer_option(settings, "max_capacity", UINT64_MAX);
+}
+
 static double get_ratio_option(VALUE settings, const char *name) {
     VALUE value = get_option(settings, name);
     double ratio = NIL_P(value) ? 0 : NUM2DBL(value);
@@ -58,7 +70,7 @@ cuckoo_options parse_options(VALUE settings) {
     cuckoo_options options = {
         .struct_size = sizeof(cuckoo_options),
         .capacity = get_integer_option(settings, "capacity", UINT64_MAX),
-        .max_capacity = get_integer_option(settings, "max_capacity", UINT64_MAX),
+        .max_capacity = get_max_capacity(settings),
         .false_positive_rate = get_ratio_option(settings, "false_positive_rate"),
         .load_factor = get_ratio_option(settings, "load_factor"),
         .seed = get_integer_option(settings, "seed", UINT64_MAX),

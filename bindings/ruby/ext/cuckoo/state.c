@@ -29,7 +29,6 @@ static VALUE clear_filter(VALUE self) {
     if (status != CUCKOO_OK) {
         raise_status(status);
     }
-    f->is_key_format_checked = false;
     report_memory_usage(f);
     return self;
 }

@@ -77,8 +77,11 @@ module Cuckoo
       end
     end
 
-    def initialize(capacity:, **settings)
-      initialize_empty(checked({ capacity:, **settings }))
+    def initialize(capacity: nil, max_capacity: nil, **settings)
+      max_capacity ||= :unlimited if capacity.nil?
+      # The library needs an initial capacity for any other maximum.
+      capacity = 1 if capacity.nil? && max_capacity != :unlimited
+      initialize_empty(checked({ capacity:, max_capacity:, **settings }))
     end
 
     alias << add

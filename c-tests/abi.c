@@ -22,10 +22,21 @@ static void constants_keep_their_values(void) {
         CHECK_EQUAL(statuses[i], i);
     CHECK_EQUAL(sizeof(cuckoo_status), 4);
 
-    const uint64_t flags[] = {CUCKOO_SEMI_SORTED, CUCKOO_THREAD_SAFE, CUCKOO_SKIP_VERIFY,
-                              CUCKOO_IS_READ_ONLY};
+    const uint64_t flags[] = {
+        CUCKOO_SEMI_SORTED,      CUCKOO_THREAD_SAFE,  CUCKOO_SKIP_VERIFY,
+        CUCKOO_IS_READ_ONLY,     CUCKOO_MANUAL_CLOCK, CUCKOO_MERGE_UNION,
+        CUCKOO_IF_ABSENT,        CUCKOO_KEYED_HASH,   CUCKOO_ALLOW_UNSAFE_REMOVAL,
+        CUCKOO_IS_REMOVAL_UNSAFE};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         CHECK_EQUAL(flags[i], 1u << i);
+    CHECK_EQUAL(CUCKOO_SYSTEM_CLOCK, 2048);
+    CHECK_EQUAL(CUCKOO_UNLIMITED, UINT64_MAX);
+
+    const uint64_t key_formats[] = {CUCKOO_KEY_FORMAT_UNKNOWN, CUCKOO_KEY_FORMAT_BYTES,
+                                    CUCKOO_KEY_FORMAT_INTEGER, CUCKOO_KEY_FORMAT_HEX,
+                                    CUCKOO_KEY_FORMAT_COMPOSITE};
+    for (size_t i = 0; i < COUNT_OF(key_formats); i++)
+        CHECK_EQUAL(key_formats[i], i);
 }
 
 /* Measured from the field after struct_size, whose width depends on the target. */
@@ -42,6 +53,8 @@ static void fields_keep_their_offsets(void) {
     CHECK_EQUAL(OPTION_OFFSET(flags), 48);
     CHECK_EQUAL(OPTION_OFFSET(ttl_ms), 56);
     CHECK_EQUAL(OPTION_OFFSET(thread_count), 64);
+    CHECK_EQUAL(OPTION_OFFSET(time_ms), 72);
+    CHECK_EQUAL(OPTION_OFFSET(hash_key), 80);
 
     CHECK_EQUAL(STATS_OFFSET(capacity), 8);
     CHECK_EQUAL(STATS_OFFSET(max_capacity), 16);
@@ -55,6 +68,10 @@ static void fields_keep_their_offsets(void) {
     CHECK_EQUAL(STATS_OFFSET(flags), 72);
     CHECK_EQUAL(STATS_OFFSET(user_data), 80);
     CHECK_EQUAL(STATS_OFFSET(used_slots), 88);
+    CHECK_EQUAL(STATS_OFFSET(ttl_ms), 96);
+    CHECK_EQUAL(STATS_OFFSET(time_ms), 104);
+    CHECK_EQUAL(STATS_OFFSET(max_false_positive_rate), 112);
+    CHECK_EQUAL(STATS_OFFSET(key_format), 120);
 }
 
 static void options_are_not_read_past_struct_size(void) {

@@ -37,7 +37,7 @@ static void invalid_capacities_are_rejected(void) {
 }
 
 static void invalid_rates_are_rejected(void) {
-    const double rates[] = {-0.25, 1, 1.5, NAN, INFINITY, -INFINITY, 1e-12, 1e-300};
+    const double rates[] = {-0.25, 1, 1.5, NAN, INFINITY, -INFINITY, 1e-17, 1e-300};
     for (size_t i = 0; i < COUNT_OF(rates); i++) {
         CHECK_REJECTED(cuckoo_new(1000, rates[i], &out), rates[i]);
         CHECK_ERROR_CONTAINS("rate");
@@ -50,16 +50,17 @@ static void invalid_fields_are_rejected(void) {
         double invalid_value;
     } cases[] = {
         {{.max_capacity = 999}, 999},
-        {{.max_capacity = UINT64_MAX}, (double)UINT64_MAX},
+        {{.max_capacity = UINT64_MAX - 1}, (double)UINT64_MAX},
         {{.load_factor = 0.99}, 0.99},
         {{.load_factor = -0.5}, -0.5},
         {{.load_factor = NAN}, NAN},
         {{.fingerprint_bits = 3}, 3},
         {{.fingerprint_bits = 33}, 33},
         {{.fingerprint_bits = 264}, 264},
-        {{.fingerprint_bits = 17, .bucket_size = 8}, 17},
+        {{.fingerprint_bits = 33, .bucket_size = 8}, 33},
         {{.fingerprint_bits = 12, .false_positive_rate = 0.01}, 12},
-        {{.false_positive_rate = 1e-6, .bucket_size = 8}, 1e-6},
+        {{.false_positive_rate = 1e-15, .ttl_ms = 1000}, 1e-15},
+        {{.ttl_ms = 1000, .time_ms = 77}, 77},
         {{.bucket_size = 1}, 1},
         {{.bucket_size = 3}, 3},
         {{.bucket_size = 260}, 260},
@@ -81,12 +82,16 @@ static void every_call_rejects_unknown_flags(void) {
     CHECK_OK(cuckoo_save(filter, "filter"));
     /* Only stats may carry the first of these. */
     for (uint64_t flag = CUCKOO_IS_READ_ONLY; flag != 0; flag <<= 1) {
-        if (flag == CUCKOO_MANUAL_CLOCK)
+        if (flag == CUCKOO_MANUAL_CLOCK || flag == CUCKOO_ALLOW_UNSAFE_REMOVAL)
             continue;
         cuckoo_options options = {.struct_size = sizeof options, .capacity = 100, .flags = flag};
         memory_stream stream = {.data = serialized.data, .len = serialized.len};
-        CHECK_REJECTED(cuckoo_new_with_options(&options, &out), flag);
-        CHECK_REJECTED(cuckoo_from_keys(&options, NULL, 0, &out), flag);
+        if (flag != CUCKOO_KEYED_HASH) {
+            CHECK_REJECTED(cuckoo_new_with_options(&options, &out), flag);
+            CHECK_REJECTED(cuckoo_from_keys(&options, NULL, 0, &out), flag);
+        }
+        if (flag == CUCKOO_SYSTEM_CLOCK)
+            continue;
         CHECK_REJECTED(cuckoo_clone(filter, flag, &out), flag);
         CHECK_REJECTED(cuckoo_new_like(filter, flag, &out), flag);
         CHECK_REJECTED(cuckoo_deserialize(serialized.data, serialized.len, flag, &out), flag);

@@ -132,7 +132,7 @@ static void removal_continues_after_a_missing_key(void) {
     cuckoo_free(filter);
 }
 
-static void one_batch_can_span_many_doublings(void) {
+static void one_batch_can_span_many_growth_steps(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
         cuckoo_options options = get_layout_options(i, 10);
         options.max_capacity = KEY_COUNT;
@@ -152,6 +152,6 @@ int main(void) {
     RUN(the_most_severe_status_is_returned);
     RUN(only_the_first_of_equal_keys_is_added);
     RUN(removal_continues_after_a_missing_key);
-    RUN(one_batch_can_span_many_doublings);
+    RUN(one_batch_can_span_many_growth_steps);
     return 0;
 }

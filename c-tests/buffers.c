@@ -7,7 +7,7 @@ static void a_round_trip_preserves_everything_but_thread_safety(void) {
         CHECK_OK(cuckoo_set_user_data(original, UINT64_MAX - 1));
         byte_buffer serialized = serialize_filter(original);
         CHECK(serialized.len > HEADER_SIZE);
-        CHECK(memcmp(serialized.data + MAGIC_SIZE, "\1\0\0\0", 4) == 0);
+        CHECK(memcmp(serialized.data + MAGIC_SIZE, "\3\0\0\0", 4) == 0);
 
         CHECK_OK(cuckoo_deserialize(serialized.data, serialized.len, 0, &copy));
         CHECK_OK(cuckoo_deserialize(serialized.data, serialized.len, CUCKOO_THREAD_SAFE, &shared));

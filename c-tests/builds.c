@@ -22,6 +22,7 @@ static void every_thread_count_gives_the_same_bytes(void) {
 
     options.thread_count = 2;
     CHECK_OK(cuckoo_from_keys(&options, keys, KEY_COUNT, &filter));
+    CHECK_OK(cuckoo_set_key_format(filter, CUCKOO_KEY_FORMAT_INTEGER));
     CHECK(matches_serialized(filter, expected));
     cuckoo_free(filter);
 

@@ -39,7 +39,8 @@ static void input_corrupted_at_any_byte_is_rejected(void) {
     for (size_t offset = 0; offset < serialized.len; offset++) {
         bool in_version = offset >= MAGIC_SIZE && offset < MAGIC_SIZE + 4;
         cuckoo_status expected = in_version ? CUCKOO_UNSUPPORTED_VERSION : CUCKOO_CORRUPT;
-        unsigned char bit = (unsigned char)(1u << (offset + 1) % 8);
+        /* In the version's first byte, this bit gives 7, and not an earlier version. */
+        unsigned char bit = (unsigned char)(1u << (offset + 2) % 8);
         memory_stream stream = {.data = serialized.data, .len = serialized.len};
         serialized.data[offset] ^= bit;
         check_rejected(serialized.data, serialized.len, expected);

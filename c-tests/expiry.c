@@ -58,17 +58,19 @@ static void a_key_can_have_a_shorter_ttl(void) {
     cuckoo_free(filter);
 }
 
-static void the_flags_of_each_call_select_the_clock(void) {
-    cuckoo_filter *filter = create_expiring_filter(get_layout_options(0, 100)), *opened[5],
+static void copies_keep_the_clock_unless_a_flag_overrides_it(void) {
+    cuckoo_filter *filter = create_expiring_filter(get_layout_options(0, 100)), *opened[6],
                   *with_system_clock;
     add_range(filter, 0, 100);
     byte_buffer serialized = serialize_filter(filter);
     CHECK_OK(cuckoo_save(filter, "expiring"));
-    CHECK_OK(cuckoo_clone(filter, CUCKOO_MANUAL_CLOCK | CUCKOO_THREAD_SAFE, &opened[0]));
-    CHECK_OK(cuckoo_deserialize(serialized.data, serialized.len, CUCKOO_MANUAL_CLOCK, &opened[1]));
-    CHECK_OK(cuckoo_load("expiring", CUCKOO_MANUAL_CLOCK, &opened[2]));
-    CHECK_OK(cuckoo_view(serialized.data, serialized.len, CUCKOO_MANUAL_CLOCK, &opened[3]));
-    CHECK_OK(cuckoo_map("expiring", CUCKOO_MANUAL_CLOCK, &opened[4]));
+    CHECK_OK(cuckoo_clone(filter, CUCKOO_THREAD_SAFE, &opened[0]));
+    CHECK_OK(cuckoo_deserialize(serialized.data, serialized.len, 0, &opened[1]));
+    CHECK_OK(cuckoo_load("expiring", 0, &opened[2]));
+    CHECK_OK(cuckoo_view(serialized.data, serialized.len, 0, &opened[3]));
+    CHECK_OK(cuckoo_map("expiring", 0, &opened[4]));
+    CHECK_OK(cuckoo_new_like(filter, 0, &opened[5]));
+    add_range(opened[5], 0, 100);
     CHECK_STATUS(cuckoo_sweep_expired(opened[4]), CUCKOO_READ_ONLY);
     for (size_t i = 0; i < COUNT_OF(opened); i++) {
         cuckoo_stats stats = get_stats(opened[i]);
@@ -81,14 +83,42 @@ static void the_flags_of_each_call_select_the_clock(void) {
     }
 
     const uint64_t earlier_ms = (uint64_t)time(NULL) * 1000;
-    CHECK_OK(cuckoo_clone(filter, 0, &with_system_clock));
+    CHECK_OK(cuckoo_map("expiring", CUCKOO_SYSTEM_CLOCK, &with_system_clock));
     CHECK_EQUAL(count_found(with_system_clock, 0, 100), 0);
     CHECK(get_stats(with_system_clock).time_ms >= earlier_ms);
     CHECK_STATUS(cuckoo_set_time(with_system_clock, 1), CUCKOO_INCOMPATIBLE);
     CHECK_ERROR_CONTAINS("system clock");
+    cuckoo_filter *with_manual_clock;
+    CHECK_OK(cuckoo_clone(with_system_clock, CUCKOO_MANUAL_CLOCK, &with_manual_clock));
+    CHECK_OK(cuckoo_set_time(with_manual_clock, 1));
+    CHECK_NO_HANDLE(cuckoo_clone(filter, CUCKOO_MANUAL_CLOCK | CUCKOO_SYSTEM_CLOCK, &out),
+                    CUCKOO_INVALID_ARGUMENT);
+    CHECK_ERROR_CONTAINS("choose one");
+    cuckoo_free(with_manual_clock);
     cuckoo_free(with_system_clock);
     cuckoo_free(filter);
     free(serialized.data);
+}
+
+static void the_real_time_needs_a_starting_time_once_keys_are_added(void) {
+    const uint64_t now_ms = UINT64_C(1600000000000);
+    const cuckoo_key key = {"key", 3};
+    cuckoo_options options = {
+        .struct_size = sizeof options, .ttl_ms = TTL_MS, .flags = CUCKOO_MANUAL_CLOCK};
+    cuckoo_filter *filter;
+    CHECK_OK(cuckoo_from_keys(&options, &key, 1, &filter));
+    CHECK_STATUS(cuckoo_set_time(filter, now_ms), CUCKOO_INCOMPATIBLE);
+    CHECK_ERROR_CONTAINS("the manual clock was unset");
+    CHECK(cuckoo_contains(filter, "key", 3) && get_stats(filter).time_ms == 0);
+    cuckoo_free(filter);
+
+    options.time_ms = now_ms;
+    CHECK_OK(cuckoo_from_keys(&options, &key, 1, &filter));
+    CHECK_OK(cuckoo_set_time(filter, now_ms + TTL_MS));
+    CHECK(cuckoo_contains(filter, "key", 3));
+    CHECK_OK(cuckoo_clear(filter));
+    CHECK_EQUAL(get_stats(filter).time_ms, now_ms);
+    cuckoo_free(filter);
 }
 
 static void an_invalid_combination_names_its_values(void) {
@@ -116,7 +146,8 @@ static void an_invalid_combination_names_its_values(void) {
 int main(void) {
     RUN(a_key_expires_within_one_tick_after_its_ttl);
     RUN(a_key_can_have_a_shorter_ttl);
-    RUN(the_flags_of_each_call_select_the_clock);
+    RUN(copies_keep_the_clock_unless_a_flag_overrides_it);
+    RUN(the_real_time_needs_a_starting_time_once_keys_are_added);
     RUN(an_invalid_combination_names_its_values);
     return 0;
 }

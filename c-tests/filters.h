@@ -4,7 +4,7 @@
 
 #include "check.h"
 
-enum { SEED = 20240229, HEADER_SIZE = 128, MAGIC_SIZE = 8 };
+enum { SEED = 20240229, HEADER_SIZE = 256, MAGIC_SIZE = 8 };
 
 /* The layouts cover every encoding, bucket size, bucket width and thread-safety mode. */
 enum { LAYOUT_COUNT = 8 };

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-enum { PERMANENT_KEY_COUNT = 500, BATCH_SIZE = 2000, FORK_COUNT = 40, CHILD_TIMEOUT_SECONDS = 60 };
+enum { PERMANENT_KEY_COUNT = 500, BATCH_SIZE = 20000, FORK_COUNT = 40, CHILD_TIMEOUT_SECONDS = 60 };
 
 static cuckoo_filter *shared_filter;
 static int is_stopping; /* atomic */
@@ -13,13 +13,19 @@ static void write_single_keys(void) {
     remove_range(shared_filter, 1000, 1100);
 }
 
-static void grow_and_shrink(void) {
+/* The table passes through several split indices, and then returns to its initial size. */
+static void split_and_shrink(void) {
     static uint64_t keys[BATCH_SIZE];
     for (size_t i = 0; i < BATCH_SIZE; i++)
         keys[i] = 10000 + i;
     CHECK_OK(cuckoo_add_many_u64(shared_filter, keys, BATCH_SIZE, NULL));
+    CHECK(get_stats(shared_filter).slots > 4 * 5000);
     CHECK_OK(cuckoo_remove_many_u64(shared_filter, keys, BATCH_SIZE, NULL));
     CHECK_OK(cuckoo_shrink_to_fit(shared_filter));
+}
+
+static void look_up_permanent_keys(void) {
+    CHECK_CONTAINS_RANGE(shared_filter, 0, PERMANENT_KEY_COUNT);
 }
 
 static void count_repeats(void) {
@@ -32,14 +38,19 @@ static void count_repeats(void) {
 }
 
 static void save_filter(void) {
+    cuckoo_filter *saved;
     CHECK_OK(cuckoo_save(shared_filter, "parent"));
+    CHECK_OK(cuckoo_load("parent", 0, &saved));
+    CHECK_CONTAINS_RANGE(saved, 0, PERMANENT_KEY_COUNT);
+    cuckoo_free(saved);
 }
 
 typedef void (*workload)(void);
 
 static void *repeat_until_stopped(void *argument) {
-    while (!__atomic_load_n(&is_stopping, __ATOMIC_RELAXED))
+    do
         (*(const workload *)argument)();
+    while (!__atomic_load_n(&is_stopping, __ATOMIC_RELAXED));
     return NULL;
 }
 
@@ -48,7 +59,7 @@ static void use_filter_in_child(void) {
     cuckoo_filter *copy;
     alarm(CHILD_TIMEOUT_SECONDS);
     CHECK_CONTAINS_RANGE(shared_filter, 0, PERMANENT_KEY_COUNT);
-    add_range(shared_filter, 50000, 50100);
+    add_range(shared_filter, 40000, 50100);
     CHECK_OK(cuckoo_save(shared_filter, "child"));
     CHECK_OK(cuckoo_clone(shared_filter, CUCKOO_THREAD_SAFE, &copy));
     for (uint64_t key = 0; key < 50100; key++)
@@ -58,11 +69,12 @@ static void use_filter_in_child(void) {
     cuckoo_free(copy);
 }
 
-static void a_fork_during_writes_leaves_a_usable_filter(void) {
-    workload workloads[] = {write_single_keys, grow_and_shrink, count_repeats, save_filter};
+static void a_fork_during_writes_and_splits_leaves_a_usable_filter(void) {
+    workload workloads[] = {write_single_keys, split_and_shrink, count_repeats, save_filter,
+                            look_up_permanent_keys};
     pthread_t threads[COUNT_OF(workloads)];
     shared_filter = create_filter((cuckoo_options){
-        .capacity = PERMANENT_KEY_COUNT, .max_capacity = 20000, .flags = CUCKOO_THREAD_SAFE});
+        .capacity = PERMANENT_KEY_COUNT, .max_capacity = 1000000, .flags = CUCKOO_THREAD_SAFE});
     add_range(shared_filter, 0, PERMANENT_KEY_COUNT);
     for (size_t i = 0; i < COUNT_OF(workloads); i++)
         CHECK(pthread_create(&threads[i], NULL, repeat_until_stopped, &workloads[i]) == 0);
@@ -77,10 +89,6 @@ static void a_fork_during_writes_leaves_a_usable_filter(void) {
 static void *fork_and_use_filter(void *unused) {
     RUN_IN_CHILD(use_filter_in_child);
     return unused;
-}
-
-static void look_up_permanent_keys(void) {
-    CHECK_CONTAINS_RANGE(shared_filter, 0, PERMANENT_KEY_COUNT);
 }
 
 static int fork_from_callback(void *context, const void *data, size_t len) {
@@ -99,7 +107,7 @@ static void a_fork_does_not_wait_for_a_stream_callback(void) {
 }
 
 int main(void) {
-    RUN(a_fork_during_writes_leaves_a_usable_filter);
+    RUN(a_fork_during_writes_and_splits_leaves_a_usable_filter);
     RUN(a_fork_does_not_wait_for_a_stream_callback);
     return 0;
 }

@@ -37,6 +37,26 @@ static void growing_and_shrinking_lose_nothing(void) {
     }
 }
 
+static void an_unlimited_filter_needs_no_capacity(void) {
+    for (int i = 0; i < LAYOUT_COUNT; i++) {
+        cuckoo_options options = get_layout_options(i, 0);
+        options.max_capacity = CUCKOO_UNLIMITED;
+        cuckoo_filter *filter = create_filter(options), *mapped;
+        cuckoo_stats stats = get_stats(filter);
+        CHECK(stats.memory_bytes < 100000);
+        CHECK(stats.max_capacity > UINT64_C(5000000000) && stats.max_capacity < CUCKOO_UNLIMITED);
+        CHECK(stats.max_false_positive_rate <=
+              (options.false_positive_rate > 0 ? options.false_positive_rate : 0.001));
+        add_range(filter, 0, 20000);
+        CHECK_OK(cuckoo_save(filter, "unlimited"));
+        CHECK_OK(cuckoo_map("unlimited", 0, &mapped));
+        CHECK_CONTAINS_RANGE(mapped, 0, 20000);
+        CHECK(cuckoo_equals(mapped, filter));
+        cuckoo_free(mapped);
+        cuckoo_free(filter);
+    }
+}
+
 static void the_rate_holds_at_every_size(void) {
     const uint64_t max_capacity = 128000, probe_count = 50000;
     cuckoo_filter *filter = create_filter((cuckoo_options){
@@ -103,6 +123,7 @@ static void a_reloaded_filter_grows_like_the_original(void) {
 
 int main(void) {
     RUN(growing_and_shrinking_lose_nothing);
+    RUN(an_unlimited_filter_needs_no_capacity);
     RUN(the_rate_holds_at_every_size);
     RUN(growth_stops_at_max_capacity);
     RUN(copies_of_one_key_do_not_grow_a_filter);

@@ -3,7 +3,9 @@
 
 static void add_increments_and_remove_decrements_the_count(void) {
     for (int i = 0; i < LAYOUT_COUNT; i++) {
-        cuckoo_filter *filter = create_filter(get_layout_options(i, 100));
+        cuckoo_options options = get_layout_options(i, 100);
+        options.flags |= CUCKOO_ALLOW_UNSAFE_REMOVAL;
+        cuckoo_filter *filter = create_filter(options);
         CHECK(!cuckoo_contains(filter, "key", 3));
         CHECK_OK(cuckoo_add_if_absent(filter, "key", 3));
         CHECK_STATUS(cuckoo_add_if_absent(filter, "key", 3), CUCKOO_ALREADY_PRESENT);
@@ -21,7 +23,8 @@ static void add_increments_and_remove_decrements_the_count(void) {
 }
 
 static void the_empty_key_is_valid(void) {
-    cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 100});
+    cuckoo_filter *filter =
+        create_filter((cuckoo_options){.capacity = 100, .flags = CUCKOO_ALLOW_UNSAFE_REMOVAL});
     CHECK(!cuckoo_contains(filter, NULL, 0));
     CHECK_OK(cuckoo_add(filter, NULL, 0));
     CHECK_STATUS(cuckoo_add_if_absent(filter, "", 0), CUCKOO_ALREADY_PRESENT);

@@ -34,6 +34,7 @@ static cuckoo_batch describe_keys(size_t batch_layout, size_t width, size_t star
 }
 
 static void check_batch_against_single_calls(cuckoo_batch batch, cuckoo_options options) {
+    options.flags |= CUCKOO_ALLOW_UNSAFE_REMOVAL;
     cuckoo_filter *actual = create_filter(options), *expected = create_filter(options), *built;
     bool results[KEY_COUNT];
     uint32_t counts[KEY_COUNT];

@@ -101,7 +101,7 @@ static void a_long_stream_of_few_keys_needs_little_memory(void) {
 }
 
 static void growth_reports_out_of_memory(void) {
-    /* At this load no eviction search allocates, so the allocation that fails is the next table. */
+    /* At this load no eviction search allocates, so the allocation that fails is a new segment. */
     cuckoo_filter *filter = create_filter((cuckoo_options){.capacity = 1000,
                                                            .max_capacity = LARGE_CAPACITY,
                                                            .load_factor = 0.8,
@@ -130,7 +130,8 @@ static void growth_reports_out_of_memory(void) {
             CHECK_OK(cuckoo_add_u64(filter, batch[i]));
     CHECK_EQUAL(cuckoo_len(filter), key + BATCH_SIZE);
     CHECK_CONTAINS_RANGE(filter, 0, key + BATCH_SIZE);
-    CHECK_EQUAL(strtoull(size_in_message, NULL, 10), cuckoo_serialized_size(filter) - HEADER_SIZE);
+    const uint64_t failed_size = strtoull(size_in_message, NULL, 10);
+    CHECK(failed_size > 0 && failed_size < cuckoo_serialized_size(filter) / 8);
 }
 
 static void merging_reports_out_of_memory(void) {

@@ -1,5 +1,8 @@
-//! Fails each allocation of a call in turn, and measures the allocations caused by forged input.
+//! Fails each allocation of a call in turn, and measures the allocations of growth and of forged input.
 #![allow(unsafe_code)]
+
+#[path = "allocation/growth.rs"]
+mod growth;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -10,6 +13,9 @@ use twox_hash::XxHash3_64;
 thread_local! {
     static REMAINING_ALLOCATIONS: Cell<usize> = const { Cell::new(usize::MAX) };
     static MAX_ALLOCATION_SIZE: Cell<usize> = const { Cell::new(0) };
+    /// The bytes that this thread has allocated, less those that it has freed.
+    static LIVE_BYTES: Cell<isize> = const { Cell::new(0) };
+    static PEAK_BYTES: Cell<isize> = const { Cell::new(0) };
 }
 
 struct FailingAllocator;
@@ -20,12 +26,17 @@ unsafe impl GlobalAlloc for FailingAllocator {
         MAX_ALLOCATION_SIZE.set(MAX_ALLOCATION_SIZE.get().max(layout.size()));
         match REMAINING_ALLOCATIONS.replace(REMAINING_ALLOCATIONS.get().saturating_sub(1)) {
             0 => std::ptr::null_mut(),
-            // SAFETY: the caller's layout.
-            _ => unsafe { System.alloc(layout) },
+            _ => {
+                LIVE_BYTES.update(|bytes| bytes + layout.size() as isize);
+                PEAK_BYTES.set(PEAK_BYTES.get().max(LIVE_BYTES.get()));
+                // SAFETY: the caller's layout.
+                unsafe { System.alloc(layout) }
+            }
         }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        LIVE_BYTES.update(|bytes| bytes - layout.size() as isize);
         // SAFETY: `alloc` obtained `pointer` from the system allocator.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -35,23 +46,32 @@ unsafe impl GlobalAlloc for FailingAllocator {
 static ALLOCATOR: FailingAllocator = FailingAllocator;
 
 /// Runs `call` with an allocation limit of 0, 1, 2 and so on, until it succeeds.
+fn count_failed_attempts<S>(
+    state: &mut S,
+    call: impl Fn(&mut S) -> Result<(), Error>,
+    is_unchanged: impl Fn(&S) -> bool,
+) -> usize {
+    let fails_with_limit = |&allocation_limit: &usize| {
+        REMAINING_ALLOCATIONS.set(allocation_limit);
+        let result = call(state);
+        REMAINING_ALLOCATIONS.set(usize::MAX);
+        match &result {
+            Ok(()) => {}
+            Err(Error::OutOfMemory { .. }) => assert!(is_unchanged(state)),
+            Err(other) => panic!("{other}"),
+        }
+        result.is_err()
+    };
+    (0..).take_while(fails_with_limit).count()
+}
+
+/// Like [`count_failed_attempts`], for a call that must allocate.
 fn fail_each_allocation<S>(
     state: &mut S,
     call: impl Fn(&mut S) -> Result<(), Error>,
     is_unchanged: impl Fn(&S) -> bool,
 ) {
-    for allocation_limit in 0.. {
-        REMAINING_ALLOCATIONS.set(allocation_limit);
-        let result = call(state);
-        REMAINING_ALLOCATIONS.set(usize::MAX);
-        match result {
-            Ok(()) => return assert!(allocation_limit > 0),
-            Err(Error::OutOfMemory { .. }) => {
-                assert!(is_unchanged(state))
-            }
-            Err(other) => panic!("{other}"),
-        }
-    }
+    assert!(count_failed_attempts(state, call, is_unchanged) > 0);
 }
 
 fn create_options() -> Options {
@@ -161,7 +181,11 @@ fn a_partitioned_build_reports_each_failed_allocation() {
 #[cfg(unix)]
 #[test]
 fn paths_of_any_length_need_no_allocation() {
-    let (directory, filter) = (tempfile::tempdir().unwrap(), create_counting_filter());
+    // The map of a growing filter would allocate its segment directory.
+    let options = Options { max_capacity: None, ..create_options() };
+    let (directory, mut filter) =
+        (tempfile::tempdir().unwrap(), Filter::with_options(&options).unwrap());
+    filter.add_many(&[0; 20], None).unwrap();
     let link = directory.path().join("./".repeat(1000)).join("link");
     std::os::unix::fs::symlink("real", &link).unwrap();
     let (too_long, socket) = (link.join("./".repeat(2000)), directory.path().join("socket"));
@@ -301,6 +325,7 @@ fn a_forged_size_allocates_at_most_twice_the_input_size() {
     let table_bytes =
         u64::from(bucket_count >> bytes[19]) * u64::from(bytes[17] + bytes[19]) / 2 + 16;
     bytes[72..80].copy_from_slice(&table_bytes.to_le_bytes());
+    bytes[88..96].copy_from_slice(&(256 + table_bytes).to_le_bytes());
     let checksum = XxHash3_64::oneshot(&bytes[..120]);
     bytes[120..128].copy_from_slice(&checksum.to_le_bytes());
 

@@ -165,8 +165,9 @@ macro_rules! linked_programs {
 }
 
 linked_programs! {
-    abi, bad_options, batches, buffers, builds, damaged_input, expiry, files, fork, growth, keys, layouts,
-    lifetime, limits, merge, no_lost_keys, null_arguments, processes, saves, small_stack, streams, threads,
+    abi, bad_options, batches, buffers, builds, damaged_input, expiry, files, fork, growth,
+    key_format, keyed_hash, keys, layouts, lifetime, limits, merge, no_lost_keys, null_arguments,
+    processes, removal_guard, saves, small_stack, streams, threads,
 }
 
 #[test]

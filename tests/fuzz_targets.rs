@@ -45,18 +45,29 @@ fn mutated_golden_files_are_safe_to_use() {
         include_bytes!("golden/version-2/counters-grown-semi-sorted.cuckoo"),
         include_bytes!("golden/version-2/expiring.cuckoo"),
         include_bytes!("golden/version-2/expiring-grown-semi-sorted.cuckoo"),
+        include_bytes!("golden/version-3/counters.cuckoo"),
+        include_bytes!("golden/version-3/manual-clock.cuckoo"),
+        include_bytes!("golden/version-3/keyed-hash.cuckoo"),
+        include_bytes!("golden/version-3/wide-slots.cuckoo"),
+        include_bytes!("golden/version-3/final-fold.cuckoo"),
+        include_bytes!("golden/version-3/partly-split-wide-semi-sorted.cuckoo"),
     ];
-    for seed in 0..300 * files.len() as u64 {
-        let (mut bytes, mut random_bytes) =
-            (files[seed as usize % files.len()].to_vec(), generate_random_bytes(seed));
-        let header_offset = 12 + seed as usize / files.len() % 60;
-        for index in (88..120).chain([header_offset]).chain(200..200 + seed as usize) {
-            bytes[index] = random_bytes.next().unwrap() >> (seed % 7);
+    for seed in 0..200 * files.len() {
+        let (mut bytes, round) = (files[seed % files.len()].to_vec(), seed / files.len());
+        let (is_legacy, len) = (bytes[8] < 3, bytes.len());
+        let (has_ttl, ttl_offset) =
+            if is_legacy { (bytes[21] == 2, 88) } else { (bytes[104] & 2 != 0, 152) };
+        let (extension, header_offset) =
+            if is_legacy { (88..120, 12 + round % 60) } else { (128..184, 12 + round % 100) };
+        let offsets =
+            extension.chain([header_offset]).chain(300..300 + 6 * round).chain(len - 32..len);
+        for (offset, byte) in offsets.zip(generate_random_bytes(seed as u64)) {
+            bytes[offset] = byte >> (seed % 7);
         }
-        if bytes[21] == 2 {
+        if has_ttl {
             // Keep a short TTL, and a sweep tick that is not later than the time.
-            bytes[90..96].fill(0);
-            bytes[103..112].fill(0);
+            bytes[ttl_offset..][2..8].fill(0);
+            bytes[ttl_offset..][15..24].fill(0);
         }
         load::run(&bytes);
     }

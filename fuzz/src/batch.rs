@@ -22,12 +22,15 @@ pub fn run(input: &[u8]) {
 }
 
 fn check_descriptor(input: &mut Unstructured<'_>) -> Result<()> {
+    let unsafe_removal_flag = *input.choose(&[CUCKOO_ALLOW_UNSAFE_REMOVAL, 0])?;
+    let hash_flag = *input.choose(&[0, 0, CUCKOO_KEYED_HASH])?;
     let options = cuckoo_options {
         struct_size: size_of::<cuckoo_options>(),
         capacity: input.int_in_range(1..=300)?,
         max_capacity: 1000,
         fingerprint_bits: input.int_in_range(8..=28)?,
-        flags: input.int_in_range(0..=3)? | CUCKOO_MANUAL_CLOCK,
+        flags: input.int_in_range(0..=3)? | CUCKOO_MANUAL_CLOCK | unsafe_removal_flag | hash_flag,
+        hash_key: [u8::from(hash_flag != 0); 16],
         ttl_ms: *input.choose(&[0, 0, 1000])?,
         seed: 1,
         ..Default::default()

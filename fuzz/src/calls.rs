@@ -14,6 +14,7 @@ use cuckoo::capi::*;
 struct ModeledFilter {
     handle: *mut cuckoo_filter,
     model: BTreeMap<Vec<u8>, u32>,
+    is_removal_unsafe: bool,
 }
 
 pub fn run(input: &[u8]) {
@@ -23,15 +24,22 @@ pub fn run(input: &[u8]) {
 
 unsafe fn run_calls(input: &mut Unstructured<'_>) -> Result<()> {
     let capacity = input.int_in_range(0..=700)?;
+    let unsafe_removal_flag = *input.choose(&[CUCKOO_ALLOW_UNSAFE_REMOVAL, 0])?;
+    let hash_flag = *input.choose(&[0, 0, CUCKOO_KEYED_HASH])?;
     let options = cuckoo_options {
         struct_size: size_of::<cuckoo_options>(),
         capacity,
-        max_capacity: capacity << input.int_in_range(0..=6)?,
+        max_capacity: match input.int_in_range(0..=8)? {
+            7 => capacity << 20,
+            8 => CUCKOO_UNLIMITED,
+            doublings => capacity << doublings,
+        },
         load_factor: *input.choose(&[0.0, 0.0, 0.0, 0.1, 0.87, 0.97, 0.99])?,
         seed: input.int_in_range(1..=255)?,
         fingerprint_bits: input.int_in_range(0..=33)?,
         bucket_size: *input.choose(&[0, 4, 4, 2, 8])?,
-        flags: input.int_in_range(0..=3)?,
+        flags: input.int_in_range(0..=3)? | unsafe_removal_flag | hash_flag,
+        hash_key: [u8::from(hash_flag != 0); 16],
         ..Default::default()
     };
     let [mut first, mut second] = [null_mut(); 2];
@@ -46,8 +54,11 @@ unsafe fn run_calls(input: &mut Unstructured<'_>) -> Result<()> {
             cuckoo_new_like(first, !options.flags & CUCKOO_THREAD_SAFE, &raw mut second),
             CUCKOO_OK
         );
-        let mut filters =
-            [first, second].map(|handle| ModeledFilter { handle, model: BTreeMap::new() });
+        let mut filters = [first, second].map(|handle| ModeledFilter {
+            handle,
+            model: BTreeMap::new(),
+            is_removal_unsafe: false,
+        });
         for _ in 0..24 {
             if input.is_empty() {
                 break;
@@ -56,13 +67,14 @@ unsafe fn run_calls(input: &mut Unstructured<'_>) -> Result<()> {
             match input.int_in_range(0..=12)? {
                 0..=3 => current.add(&generate_keys(input)?, input.arbitrary()?),
                 4 | 5 => current.remove(input.int_in_range(1..=4)?, input.arbitrary()?),
-                6 => current.merge(other.handle, other.model.clone()),
-                7 => current.merge(current.handle, current.model.clone()),
+                6 => current.merge(other.handle, other.model.clone(), other.is_removal_unsafe),
+                7 => current.merge(current.handle, current.model.clone(), false),
                 8 => assert_eq!(cuckoo_shrink_to_fit(current.handle), CUCKOO_OK),
                 9 => current.reload(input.int_in_range(0..=1)? * CUCKOO_THREAD_SAFE),
                 10 if input.ratio(1, 4)? => {
                     assert_eq!(cuckoo_clear(current.handle), CUCKOO_OK);
                     current.model.clear();
+                    current.is_removal_unsafe = false;
                 }
                 11 => current.merge_union_with_copy(),
                 _ => std::mem::swap(current, other),
@@ -114,6 +126,15 @@ impl ModeledFilter {
             [CUCKOO_OK, CUCKOO_ALREADY_PRESENT, CUCKOO_FULL, CUCKOO_TOO_MANY_COPIES]
                 .contains(&status)
         );
+        // A single call that is rejected leaves no mark, but a batch does.
+        self.is_removal_unsafe |= match method % 6 {
+            3 => {
+                added.contains(&true)
+                    || keys.iter().any(|key| cuckoo_contains(f, key.as_ptr().cast(), key.len()))
+            }
+            4 => n > 0,
+            _ => false,
+        };
         for (key, _) in keys.iter().zip(added).filter(|(_, added)| *added) {
             *self.model.entry(key.clone()).or_default() += 1;
         }
@@ -122,6 +143,9 @@ impl ModeledFilter {
     unsafe fn remove(&mut self, stride: usize, is_batch: bool) {
         let keys: Vec<_> = self.model.keys().step_by(stride).cloned().collect();
         let (f, raw) = (self.handle, to_c_keys(&keys));
+        if self.is_removal_unsafe && self.get_flags() & CUCKOO_ALLOW_UNSAFE_REMOVAL == 0 {
+            return assert_eq!(cuckoo_remove_u64(f, 0), CUCKOO_INCOMPATIBLE);
+        }
         let is_removed = match (is_batch, as_integers(&keys)) {
             (true, Some(integer_keys)) => {
                 cuckoo_remove_many_u64(f, integer_keys.as_ptr(), integer_keys.len(), null_mut())
@@ -138,11 +162,17 @@ impl ModeledFilter {
         self.model.retain(|_, copies| *copies > 0);
     }
 
-    unsafe fn merge(&mut self, source: *const cuckoo_filter, model: BTreeMap<Vec<u8>, u32>) {
+    unsafe fn merge(
+        &mut self,
+        source: *const cuckoo_filter,
+        model: BTreeMap<Vec<u8>, u32>,
+        is_marked: bool,
+    ) {
         let contents = self.clone_filter();
         match cuckoo_merge_many(self.handle, &raw const source, 1, 0) {
             CUCKOO_OK => {
-                model.into_iter().for_each(|(key, n)| *self.model.entry(key).or_default() += n)
+                model.into_iter().for_each(|(key, n)| *self.model.entry(key).or_default() += n);
+                self.is_removal_unsafe |= is_marked;
             }
             CUCKOO_FULL | CUCKOO_TOO_MANY_COPIES => {
                 assert!(cuckoo_equals(self.handle, contents.handle))
@@ -154,7 +184,7 @@ impl ModeledFilter {
     unsafe fn clone_filter(&self) -> Self {
         let mut handle = null_mut();
         assert_eq!(cuckoo_clone(self.handle, 0, &raw mut handle), CUCKOO_OK);
-        Self { handle, model: self.model.clone() }
+        Self { handle, model: self.model.clone(), ..*self }
     }
 
     /// A union of the filter with itself and a copy must change no count.
@@ -166,6 +196,14 @@ impl ModeledFilter {
             CUCKOO_OK
         );
         assert!(cuckoo_equals(self.handle, copy.handle));
+        self.is_removal_unsafe = true;
+    }
+
+    unsafe fn get_flags(&self) -> u64 {
+        let mut stats =
+            cuckoo_stats { struct_size: size_of::<cuckoo_stats>(), ..std::mem::zeroed() };
+        assert_eq!(cuckoo_get_stats(self.handle, &raw mut stats), CUCKOO_OK);
+        stats.flags
     }
 
     unsafe fn serialize(&self) -> Vec<u8> {
@@ -196,6 +234,7 @@ impl ModeledFilter {
             CUCKOO_OK
         );
         assert!(!found.contains(&false));
+        assert_eq!(self.get_flags() & CUCKOO_IS_REMOVAL_UNSAFE != 0, self.is_removal_unsafe);
         for (key, &copies) in keys.iter().zip(self.model.values()) {
             assert!(
                 (copies.into()..=cuckoo_len(self.handle))

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cuckoo::{Error, Filter, Key, Options, Refusal};
 use twox_hash::XxHash3_64;
 
+use crate::reader::Reader;
 use crate::{
     assert_contains_all, collect_keys, count_found, create_filled_filter, create_growing_options,
     create_options,
@@ -38,14 +39,18 @@ fn every_key_of_a_full_filter_can_be_removed() {
     let mut filter = create_filled_filter(&create_options(500_000), 500_000);
     assert_eq!(filter.remove_many(&collect_keys(0..500_000), None), 500_000);
     assert!(filter.is_empty());
-    assert_eq!(filter.to_bytes().unwrap(), filter.new_like().unwrap().to_bytes().unwrap());
+    assert!(Reader::new(&filter.to_bytes().unwrap()).table.iter().all(|&byte| byte == 0));
 }
 
 #[test]
 fn only_the_first_of_equal_keys_in_a_batch_takes_effect() {
     for len in [6, 6000] {
         let batch: Vec<_> = (0..len).map(|index| format!("key {}", index / 2)).collect();
-        let options = Options { fingerprint_bits: Some(24), ..create_growing_options(10, 10_000) };
+        let options = Options {
+            fingerprint_bits: Some(24),
+            allow_unsafe_removal: true,
+            ..create_growing_options(10, 10_000)
+        };
         let (mut filter, mut results) = (Filter::with_options(&options).unwrap(), vec![false; len]);
         assert_eq!(filter.add_many_if_absent(&batch, Some(&mut results)), Ok(len / 2));
         assert_eq!(results, [true, false].repeat(len / 2));
@@ -178,8 +183,8 @@ fn serialized_bytes_are_platform_independent() {
             XxHash3_64::oneshot(&filter.to_bytes().unwrap()) as u32
         })
     };
-    assert_eq!(compute_checksums(1), [2967566656, 1402124708, 3730097508, 3308168616]);
-    assert_eq!(compute_checksums(usize::MAX), [103709432, 2536295732, 956194909, 2995270851]);
+    let expected = [[2634300008, 4032460771, 2087009602, 3273990394], [0, 0, 0, 0]];
+    assert_eq!([1, usize::MAX].map(compute_checksums), expected);
 }
 
 #[test]

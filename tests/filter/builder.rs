@@ -44,7 +44,7 @@ fn generate_options() -> impl Strategy<Value = Options> {
     let encodings = prop_oneof![
         (12..=28u32, Just(2), Just(false)),
         (8..=28u32, Just(4), any::<bool>()),
-        (8..=12u32, Just(8), Just(false)),
+        (8..=28u32, Just(8), Just(false)),
     ];
     (encodings, any::<bool>(), prop::bool::weighted(0.2), 1..1000u64).prop_map(
         |((bits, bucket_size, semi_sorted), grows, expires, seed)| Options {
@@ -55,6 +55,7 @@ fn generate_options() -> impl Strategy<Value = Options> {
             ttl: expires.then_some(Duration::from_secs(15)),
             clock: Clock::Manual,
             seed: seed.try_into().ok(),
+            hash_key: seed.is_multiple_of(5).then_some([7; 16]),
             ..Options::default()
         },
     )
@@ -79,7 +80,7 @@ proptest! {
         let filter = build_in_calls(&with_threads(&options, thread_count), &stream, call_len);
         prop_assert!(filter == model);
         prop_assert_eq!((filter.len(), filter.stats().capacity), (model.len(), capacity));
-        assert_contains_all(&Filter::from_bytes(&filter.to_bytes().unwrap()).unwrap().with_clock(Clock::Manual), &distinct_keys);
+        assert_contains_all(&Filter::from_bytes(&filter.to_bytes().unwrap()).unwrap(), &distinct_keys);
     }
 }
 

@@ -154,7 +154,8 @@ fn time_does_not_advance_while_the_system_clock_is_behind_the_saved_time() {
     filter.set_time(future_ms - TTL_MS - TICK_MS).unwrap();
     filter.add("expired").unwrap();
     filter.set_time(future_ms).unwrap();
-    let mut loaded = Filter::from_bytes(&filter.to_bytes().unwrap()).unwrap();
+    let mut loaded =
+        Filter::from_bytes(&filter.to_bytes().unwrap()).unwrap().with_clock(Clock::System);
     assert!(!loaded.contains("expired"));
     assert_eq!(loaded.stats().time_ms, future_ms);
     loaded.clear();
@@ -178,13 +179,14 @@ fn a_merge_never_moves_a_target_to_a_time_that_is_not_the_sources_own() {
     let mut source = Filter::with_options(&with_ttl(create_options(100))).unwrap();
     source.add("key").unwrap();
     let mut manual_target = source.new_like().unwrap();
-    let loaded = Filter::from_bytes(&source.to_bytes().unwrap()).unwrap();
+    let loaded = Filter::from_bytes(&source.to_bytes().unwrap()).unwrap().with_clock(Clock::System);
     assert!(!loaded.contains("key"));
     manual_target.merge(&loaded).unwrap();
     assert!(manual_target.contains("key") && manual_target.stats().time_ms == 0);
 
     let mut system_target = source.new_like().unwrap().with_clock(Clock::System);
     let future_ms = read_system_time_ms() + 3_600_000;
+    source.clear();
     source.set_time(future_ms).unwrap();
     let message = system_target.merge(&source).unwrap_err().to_string();
     assert!(
@@ -241,11 +243,11 @@ fn each_invalid_combination_of_options_names_its_values() {
     let cases = [
         (
             Options { fingerprint_bits: Some(29), ..with_ttl(create_options(9)) },
-            "fingerprint_bits 29 is not between 4 and 28, the limit with bucket_size 4 and ttl_ms 15000",
+            "fingerprint_bits 29 is not between 4 and 28, the limit with ttl_ms 15000",
         ),
         (
-            Options { bucket_size: Some(8), ..with_ttl(create_options(100_000)) },
-            "false_positive_rate 0.001 is too low with bucket_size 8 and ttl_ms 15000",
+            Options { false_positive_rate: Some(1e-13), ..with_ttl(create_options(100_000)) },
+            "false_positive_rate 1e-13 is too low with ttl_ms 15000",
         ),
         (Options { ttl: Some(Duration::ZERO), ..create_options(9) }, "ttl is 0"),
     ];
@@ -256,7 +258,7 @@ fn each_invalid_combination_of_options_names_its_values() {
     let mut filter = Filter::with_options(&with_ttl(create_options(9))).unwrap();
     filter.add(1).unwrap();
     assert!(matches!(filter.try_remove(1), Err(Error::NotRemovable { ttl_ms: TTL_MS })));
-    assert!(!filter.remove(1) && filter.remove_many(&[1], None) == 0 && filter.contains(1));
+    assert!(filter.try_remove_many(&[1], None).is_err() && filter.contains(1));
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn run_actions(options: &Options, actions: &[Action]) {
             Action::Shrink => with_filter!(filter, |filter| filter.shrink_to_fit().unwrap()),
             Action::Reload { is_shared } => {
                 let bytes = with_filter!(filter, |filter| filter.to_bytes().unwrap());
-                let view = FilterView::view(&bytes, Verify::All).unwrap().with_clock(Clock::Manual);
+                let view = FilterView::view(&bytes, Verify::All).unwrap();
                 assert_matches_model(&view, model, &ids);
                 with_filter!(&*filter, |filter| assert!(*filter == view));
                 let reader = Reader::new(&bytes);
@@ -166,7 +166,7 @@ fn run_actions(options: &Options, actions: &[Action]) {
                         Some(model.deadlines_ms[id])
                     );
                 }
-                let loaded = Filter::from_bytes(&bytes).unwrap().with_clock(Clock::Manual);
+                let loaded = Filter::from_bytes(&bytes).unwrap();
                 *filter = if is_shared {
                     AnyFilter::Shared(loaded.into_sync().unwrap())
                 } else {
@@ -199,19 +199,22 @@ proptest! {
     #[test]
     fn an_expiring_filter_matches_a_map_of_expiry_times(
         (bucket_size, semi_sorted) in prop::sample::select(&[(4u32, false), (4, true), (2, false), (8, false)]),
-        width_choice: u32,
-        capacity in prop::sample::select(&[50, 700, KEY_COUNT]),
+        fingerprint_bits in 8..=28u32,
+        hash_key in prop::option::weighted(0.2, Just([7; 16])),
+        capacity in prop::sample::select(&[50, 50, 700, 700, KEY_COUNT, KEY_COUNT, 9000]),
+        // The larger maximums give wide slots, and can give a partly split table.
+        max_capacity in prop::sample::select(&[KEY_COUNT, KEY_COUNT, KEY_COUNT, 100_000, Options::UNLIMITED]),
         ttl_ms in prop::sample::select(&[1, 14, 16, 1000, 3_600_000u64]),
         actions in prop::collection::vec(generate_action(), 1..60),
     ) {
-        let width_count = if bucket_size == 8 { 5 } else { 21 };
         let options = Options {
             bucket_size: Some(bucket_size),
             semi_sorted,
-            fingerprint_bits: Some(8 + width_choice % width_count),
+            fingerprint_bits: Some(fingerprint_bits),
             ttl: Some(Duration::from_millis(ttl_ms)),
             clock: Clock::Manual,
-            ..create_growing_options(capacity, KEY_COUNT)
+            hash_key,
+            ..create_growing_options(capacity.min(max_capacity), max_capacity)
         };
         run_actions(&options, &actions);
     }

@@ -50,6 +50,29 @@ fn growing_filters_accept_their_initial_and_maximum_capacity() {
     [2, 4, 8].into_iter().for_each(|size| check_capacity(size, true));
 }
 
+/// At these rates even the final table is folded, so both candidates of a key can share a bucket.
+#[test]
+fn fixed_filters_with_permanent_folds_accept_their_capacity() {
+    let (filter_count, all_keys) = (select_length(3000, 3_000_000), collect_keys(0..5000));
+    let fails_below_capacity = |&trial: &u64| {
+        let capacity = 1 + trial * 7919 % if trial % 8 == 0 { 5000 } else { 600 };
+        let options = Options {
+            false_positive_rate: Some([1e-10, 1e-12, 2e-15][trial as usize / 3 % 3]),
+            bucket_size: Some(2 << (trial % 3)),
+            load_factor: Some([0.87, 0.97, 0.99][trial as usize % 3]),
+            seed: (trial + 1).try_into().ok(),
+            ..create_options(capacity)
+        };
+        Filter::with_options(&options)
+            .unwrap()
+            .add_many(&all_keys[..capacity as usize], None)
+            .is_err()
+    };
+    let failure_count = (0..filter_count).filter(fails_below_capacity).count() as u64;
+    println!("permanent folds: {failure_count} of {filter_count} filters failed");
+    assert!(failure_count * 1_000_000 < filter_count);
+}
+
 #[test]
 fn churn_at_capacity_never_loses_or_rejects_a_key() {
     const CAPACITY: u64 = 100_000;

@@ -3,24 +3,33 @@
 mod any_filter;
 mod basics;
 mod builder;
+mod clock;
 mod combined;
 mod deferral;
 mod expiry;
 mod expiry_model;
 mod forged;
+mod golden;
 mod growth;
 mod guarantees;
-mod incremental;
+mod hostile_keys;
+mod key_format;
+mod keyed_hash;
 mod merge;
 mod model;
 mod reader;
+mod relocation;
+mod removal_guard;
 mod repeats;
+mod siphash;
 mod sizing;
 mod storage;
 mod threads;
 mod workloads;
 
 use cuckoo::{Filter, Options, Storage};
+
+const HEADER_SIZE: usize = 256;
 
 /// Returns options with a fixed seed.
 fn create_options(capacity: u64) -> Options {

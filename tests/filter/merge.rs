@@ -42,9 +42,8 @@ fn overlapping_shards_do_not_grow_the_target() {
 }
 
 #[test]
-fn merging_distinct_keys_creates_no_counter() {
-    let options =
-        Options { false_positive_rate: Some(0.03), ..create_growing_options(1000, 100_000) };
+fn merging_distinct_keys_into_a_fixed_filter_creates_no_counter() {
+    let options = Options { false_positive_rate: Some(0.03), ..create_options(100_000) };
     let shards =
         [0, 50_000].map(|start| create_filter_with(&options, &collect_keys(start..start + 50_000)));
     for mode in [MergeMode::Sum, MergeMode::Union] {
@@ -81,7 +80,7 @@ fn one_invalid_source_prevents_the_whole_merge() {
     assert!(matches!(result, Err(Error::Refused(Refusal::Full))));
 
     let mut source_bytes = [valid.to_bytes().unwrap(), valid.to_bytes().unwrap()];
-    source_bytes[1][200] ^= 1;
+    source_bytes[1][300] ^= 1;
     let views =
         source_bytes.each_ref().map(|bytes| FilterView::view(bytes, Verify::HeaderOnly).unwrap());
     assert!(matches!(target.merge_many(&views, MergeMode::Sum), Err(Error::Corrupt(_))));

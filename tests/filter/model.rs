@@ -36,20 +36,18 @@ fn generate_calls() -> impl Strategy<Value = Vec<Call>> {
 }
 
 fn generate_options() -> impl Strategy<Value = Options> {
-    let encodings =
-        prop::sample::select(&[(2, false, 32), (4, false, 32), (4, true, 32), (8, false, 16)]);
-    (encodings, 0..29u32, 1..3000u64, 0..7u32, 1..u64::MAX).prop_map(
-        |(encoding, bits, capacity, doublings, seed)| {
-            let (bucket_size, semi_sorted, max_bits) = encoding;
+    let encodings = prop::sample::select(&[(2, false), (4, false), (4, true), (8, false)]);
+    (encodings, 4..=32u32, 1..3000u64, prop_oneof![3 => 0..7u32, 1 => 7..21u32], 1..u64::MAX)
+        .prop_map(|(encoding, bits, capacity, doublings, seed)| {
+            let (bucket_size, semi_sorted) = encoding;
             Options {
-                fingerprint_bits: Some(4 + bits % (max_bits - 3)),
+                fingerprint_bits: Some(bits),
                 bucket_size: Some(bucket_size),
                 seed: seed.try_into().ok(),
                 semi_sorted,
                 ..create_growing_options(capacity, capacity << doublings)
             }
-        },
-    )
+        })
 }
 
 type Model = BTreeMap<u64, u32>;

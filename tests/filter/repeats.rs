@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use crate::reader::Reader;
 use crate::workloads::{generate_random, generate_zipf_keys, repeat_keys};
 use crate::{
-    assert_contains_all, collect_keys, create_filled_filter, create_growing_options,
+    HEADER_SIZE, assert_contains_all, collect_keys, create_filled_filter, create_growing_options,
     create_options, create_proptest_config,
 };
 
@@ -38,7 +38,7 @@ fn check_stream(options: &Options, stream: &[u64]) -> Filter {
     assert_counts(&filter, &count_keys(stream));
     let mut emptied = filter.clone();
     assert_eq!(emptied.remove_many(stream, None), stream.len());
-    assert!(emptied.to_bytes().unwrap()[128..].iter().all(|&byte| byte == 0));
+    assert!(emptied.to_bytes().unwrap()[HEADER_SIZE..].iter().all(|&byte| byte == 0));
     filter
 }
 
@@ -129,20 +129,20 @@ fn a_key_that_fills_its_buckets_is_counted_at_the_growth_trigger() {
 }
 
 #[test]
-fn distinct_keys_create_no_counter_even_when_the_filter_overflows() {
+fn distinct_keys_create_no_counter_even_when_a_fixed_filter_overflows() {
     for (seed, capacity) in (1..).zip([30, 500, 4000, 30_000, 300_000].repeat(3)) {
         let false_positive_rate = Some([0.001, 0.01, 0.05][seed as usize % 3]);
         let options = Options {
             false_positive_rate,
             seed: u64::try_into(seed).ok(),
-            ..create_growing_options(capacity / 30, capacity)
+            ..create_options(capacity)
         };
         let mut filter = create_filled_filter(&options, capacity);
         assert_eq!(
             filter.add_many(&collect_keys(capacity..capacity * 11 / 10 + 40), None),
             Err(Refusal::Full)
         );
-        assert_eq!(filter.to_bytes().unwrap()[8], 1, "seed {seed}");
+        assert!(!has_counters(&filter), "seed {seed}");
     }
 }
 
@@ -159,16 +159,17 @@ fn a_filter_that_overflowed_accepts_repeats_again_after_removals() {
 }
 
 #[test]
-fn removing_the_last_counter_restores_format_version_1() {
+fn removing_the_last_counter_releases_the_counters() {
     let mut filter = create_filled_filter(&create_options(1000), 500);
-    let initial_memory_bytes = filter.stats().memory_bytes;
+    let (initial_memory_bytes, initial_size) =
+        (filter.stats().memory_bytes, filter.serialized_size());
     filter.add_many(&["hot"; 300], None).unwrap();
-    assert_eq!((filter.count("hot"), filter.to_bytes().unwrap()[8]), (300, 2));
+    assert!(filter.count("hot") == 300 && filter.serialized_size() > initial_size);
     assert!(filter.stats().memory_bytes > initial_memory_bytes);
     assert_eq!(filter.remove_many(&["hot"; 301], None), 300);
     assert_eq!(
-        (filter.stats().memory_bytes, filter.to_bytes().unwrap()[8]),
-        (initial_memory_bytes, 1)
+        (filter.stats().memory_bytes, filter.serialized_size()),
+        (initial_memory_bytes, initial_size)
     );
 }
 
@@ -247,7 +248,8 @@ fn every_serialized_form_keeps_the_counters() {
     // SAFETY: nothing else writes to the file.
     let mapped = unsafe { FilterView::map(&path, Verify::All) }.unwrap();
     assert_counts(&mapped, &count_keys(&stream));
-    assert_eq!(mapped.stats().memory_bytes, (size_of_val(&mapped) + bytes.len() - 128) as u64);
+    let view_bytes = FilterView::view(&bytes, Verify::All).unwrap().stats().memory_bytes;
+    assert_eq!(mapped.stats().memory_bytes, view_bytes + (bytes.len() - HEADER_SIZE) as u64);
     for copy in
         [Filter::load(&path), Filter::read_from(&bytes[..]), mapped.try_clone(), shared.try_clone()]
     {
@@ -255,7 +257,8 @@ fn every_serialized_form_keeps_the_counters() {
     }
     for chunk_size in [1, 7, 4096, 5001] {
         let mut buffer = vec![0; chunk_size];
-        for (index, expected) in bytes.chunks(chunk_size).enumerate().skip(128 / chunk_size) {
+        for (index, expected) in bytes.chunks(chunk_size).enumerate().skip(HEADER_SIZE / chunk_size)
+        {
             let len = filter.serialize_at(index * chunk_size, &mut buffer);
             assert_eq!(&buffer[..len], expected);
             let len = mapped.serialize_at(index * chunk_size, &mut buffer);
@@ -382,15 +385,16 @@ proptest! {
     #[test]
     fn counts_equal_those_of_a_multiset(
         (bucket_size, semi_sorted) in prop::sample::select(&[(2, false), (4, false), (4, true), (8, false)]),
-        rate in prop::sample::select(&[0.05, 0.001, 1e-7]),
+        rate in prop::sample::select(&[0.05, 0.001, 1e-7, 1e-13]),
         capacity in prop::sample::select(&[1, 500, KEY_COUNT]),
         seed in 1..u64::MAX,
         calls in generate_calls(),
     ) {
         let options = Options {
             bucket_size: Some(bucket_size),
-            false_positive_rate: Some(if bucket_size == 8 { f64::max(rate, 0.001) } else { rate }),
+            false_positive_rate: Some(rate),
             seed: seed.try_into().ok(),
+            allow_unsafe_removal: true,
             semi_sorted,
             ..create_growing_options(capacity, KEY_COUNT)
         };

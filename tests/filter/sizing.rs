@@ -1,10 +1,13 @@
 //! Table sizes, false positive rates and option validation.
 
-use cuckoo::{Filter, Options};
+use std::time::Duration;
+
+use cuckoo::{Error, Filter, InvalidOption, Options};
 
 use crate::reader::Reader;
 use crate::{
-    create_filled_filter, create_growing_options, create_options, measure_false_positive_rate,
+    assert_contains_all, collect_keys, create_filled_filter, create_growing_options,
+    create_options, measure_false_positive_rate,
 };
 
 fn with_rate(rate: f64, options: Options) -> Options {
@@ -29,6 +32,18 @@ fn a_hundred_thousand_keys_use_few_bits_and_meet_their_rate() {
         assert!((measured / stats.current_false_positive_rate - 1.0).abs() < 0.07);
         assert!((stats.current_load_factor - 0.96).abs() < 0.0001);
     }
+}
+
+#[test]
+fn each_tighter_bound_on_the_key_count_saves_memory() {
+    let growing = [Options::UNLIMITED, 1_000_000_000, 10_000_000]
+        .map(|max_capacity| create_growing_options(1, max_capacity));
+    let bits_per_key = growing.iter().chain([&create_options(1_000_000)]).map(|options| {
+        let bits = create_filled_filter(options, 1_000_000).stats().memory_bytes as f64 * 8e-6;
+        println!("max_capacity {:?}: {bits:.1} bits per key", options.max_capacity);
+        (bits * 10.0).round() / 10.0
+    });
+    assert_eq!(Vec::from_iter(bits_per_key), [31.2, 26.5, 19.2, 13.5]);
 }
 
 #[test]
@@ -63,15 +78,18 @@ fn dimensions_are_fixed_with_the_format() {
                 }
                 let bytes = Filter::with_options(&options).unwrap().to_bytes().unwrap();
                 let header = Reader::new(&bytes);
-                let [buckets, bits, fold] =
-                    [(12, 4), (17, 1), (20, 1)].map(|(offset, len)| header.read_field(offset, len));
-                table += &format!(
-                    "{size} {max_capacity} {rate:?} {load_factor:?}: {buckets} {bits} {fold}\n"
-                );
+                let [buckets, bits] =
+                    [(12, 4), (17, 1)].map(|(offset, len)| header.read_field(offset, len));
+                table +=
+                    &format!("{size} {max_capacity} {rate:?} {load_factor:?}: {buckets} {bits}\n");
             }
         }
     }
-    assert_eq!(table, include_str!("../golden/dimensions.txt"));
+    // The last column is the initial fold of release 1.1.0, on which no merge depends.
+    let expected = include_str!("../golden/dimensions.txt")
+        .lines()
+        .map(|line| line.rsplit_once(' ').unwrap().0);
+    assert_eq!(Vec::from_iter(table.lines()), Vec::from_iter(expected));
 }
 
 #[test]
@@ -81,6 +99,47 @@ fn a_narrower_fingerprint_is_chosen_only_if_it_saves_memory() {
         (stats.fingerprint_bits, stats.slots)
     });
     assert_eq!(dimensions, [(13, 48_000), (12, 51_968)]);
+}
+
+#[test]
+fn rates_down_to_the_stated_limit_work_and_a_lower_one_names_the_lowest() {
+    for (ttl, hash_bits) in [(None, 62), (Some(Duration::from_hours(1)), 58)] {
+        for max_capacity in [2, 1000, 1_000_000, 1_000_000_000, 5_000_000_000] {
+            for (capacity, bucket_size) in [(1, 2), (1, 4), (max_capacity, 4), (max_capacity, 8)] {
+                let options = Options {
+                    ttl,
+                    bucket_size: Some(bucket_size),
+                    ..create_growing_options(capacity, max_capacity)
+                };
+                let error = with_rate(1e-30, options).estimate().unwrap_err();
+                let Error::InvalidOption(
+                    InvalidOption::RateOutOfReach { best, .. }
+                    | InvalidOption::ExpiringRateOutOfReach { best, .. },
+                ) = error
+                else {
+                    panic!("{error}")
+                };
+                let printed_rate = error.to_string().rsplit(' ').next().unwrap().parse().unwrap();
+                let limit = max_capacity as f64 / 2f64.powi(hash_bits);
+                for rate in [printed_rate, limit, limit * 1.5, limit * 100.0] {
+                    let estimate = with_rate(rate, options).estimate().unwrap();
+                    assert!(estimate.max_false_positive_rate <= rate, "{rate}: {options:?}");
+                }
+                assert!(with_rate(best * 0.99, options).estimate().is_err());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_million_keys_at_a_rate_of_one_in_a_trillion_take_45_bits_each() {
+    let filter = create_filled_filter(&with_rate(1e-12, create_options(1_000_000)), 1_000_000);
+    assert_contains_all(&filter, &collect_keys(0..1_000_000));
+    let stats = filter.stats();
+    assert!(
+        stats.current_false_positive_rate <= 1e-12 && measure_false_positive_rate(&filter) == 0.0
+    );
+    assert_eq!((stats.memory_bytes as f64 * 8.0 / 1e6).round(), 45.0);
 }
 
 #[test]
@@ -105,11 +164,11 @@ fn invalid_options_are_named_with_their_value() {
         (with_rate(0.0, base), "false_positive_rate 0.0 is not"),
         (with_rate(1.0, base), "false_positive_rate 1.0 is not"),
         (with_rate(f64::NAN, base), "false_positive_rate NaN is not"),
-        (with_rate(1e-12, base), "false_positive_rate 1e-12 is too low"),
+        (with_rate(1e-18, base), "false_positive_rate 1e-18 is too low"),
         (with_rate(0.1, with_bits(8, 4)), "0.1 and fingerprint_bits 8 are both set"),
         (with_bits(3, 4), "fingerprint_bits 3 is not between 4 and 32"),
         (with_bits(33, 2), "fingerprint_bits 33 is not between 4 and 32"),
-        (with_bits(17, 8), "fingerprint_bits 17 is not between 4 and 16"),
+        (with_bits(33, 8), "fingerprint_bits 33 is not between 4 and 32"),
         (with_bits(8, 3), "bucket_size 3 is not"),
         (Options { semi_sorted: true, ..with_bits(8, 8) }, "need bucket_size 4, not 8"),
         (

@@ -3,76 +3,13 @@
 use std::fs;
 use std::io::{self, Read};
 
-use cuckoo::{Clock, Corruption, Error, Filter, FilterView, Verify};
+use cuckoo::{Corruption, Error, Filter, FilterView, Verify};
 
-use crate::reader::Reader;
+use crate::golden::GOLDEN_DIRECTORY;
 use crate::{
-    assert_contains_all, collect_keys, create_filled_filter, create_growing_options, create_options,
+    HEADER_SIZE, assert_contains_all, collect_keys, create_filled_filter, create_growing_options,
+    create_options,
 };
-
-const GOLDEN_DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden");
-
-fn read_golden_keys() -> Vec<Vec<u8>> {
-    let parse_byte =
-        |line: &str, offset: usize| u8::from_str_radix(&line[offset..offset + 2], 16).unwrap();
-    let lines = include_str!("../golden/keys.txt").lines();
-    lines
-        .map(|line| (2..line.len()).step_by(2).map(|offset| parse_byte(line, offset)).collect())
-        .collect()
-}
-
-#[test]
-fn golden_files_load_without_loss() {
-    let paths = fs::read_dir(GOLDEN_DIRECTORY).unwrap().map(|entry| entry.unwrap().path());
-    let paths: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|it| it == "cuckoo")).collect();
-    assert_eq!(paths.len(), 7);
-    for path in paths {
-        let (mut filter, bytes) = (Filter::load(&path).unwrap(), fs::read(&path).unwrap());
-        assert_eq!((filter.stats().seed, filter.stats().user_data), (20_270_104, 7));
-        assert_eq!(filter.to_bytes().unwrap(), bytes);
-        let reader = Reader::new(&bytes);
-        assert!(read_golden_keys().iter().all(|key| reader.count(key) > 0 && filter.remove(key)));
-        assert!(filter.is_empty());
-    }
-}
-
-#[test]
-fn golden_files_with_counters_load_without_loss() {
-    for name in ["counters", "counters-grown-semi-sorted"] {
-        let bytes = fs::read(format!("{GOLDEN_DIRECTORY}/version-2/{name}.cuckoo")).unwrap();
-        let (mut filter, reader) = (Filter::from_bytes(&bytes).unwrap(), Reader::new(&bytes));
-        let view = FilterView::view(&bytes, Verify::All).unwrap();
-        assert_eq!((filter.to_bytes().unwrap(), bytes[8]), (bytes.clone(), 2));
-        for (index, key) in read_golden_keys().iter().enumerate() {
-            let expected = if index == 0 { 70_000 } else { 1 + index % 5 };
-            assert_eq!((reader.count(key), view.count(key) as usize), (expected, expected));
-            assert_eq!(filter.remove_many(&vec![key; expected], None), expected);
-        }
-        assert!(filter.is_empty());
-    }
-}
-
-#[test]
-fn expiring_golden_files_load_without_loss() {
-    const START_MS: u64 = 1_800_000_000_000;
-    const TICK_MS: u64 = 240_000;
-    for name in ["expiring", "expiring-grown-semi-sorted"] {
-        let bytes = fs::read(format!("{GOLDEN_DIRECTORY}/version-2/{name}.cuckoo")).unwrap();
-        let (filter, reader) =
-            (Filter::from_bytes(&bytes).unwrap().with_clock(Clock::Manual), Reader::new(&bytes));
-        assert_eq!(
-            (filter.to_bytes().unwrap(), filter.stats().time_ms),
-            (bytes.clone(), START_MS + 21 * TICK_MS)
-        );
-        for (index, key) in read_golden_keys().iter().enumerate() {
-            let deadline_ms = START_MS + (index as u64 / 60 + 16) * TICK_MS;
-            assert_eq!(reader.find_deadline_ms(key), (index >= 240).then_some(deadline_ms));
-            assert_eq!(filter.contains_at(key, deadline_ms - 1), index >= 360);
-            assert!(!filter.contains_at(key, deadline_ms));
-        }
-    }
-}
 
 #[test]
 fn a_reloaded_filter_behaves_like_the_original() {
@@ -138,7 +75,7 @@ fn serialize_rejects_a_buffer_that_is_too_small() {
 fn chunks_of_any_size_concatenate_to_the_serialized_bytes() {
     let filter = create_filled_filter(&create_options(500), 500);
     let bytes = filter.to_bytes().unwrap();
-    for size in [1, 100, 128, 129, bytes.len(), bytes.len() + 1] {
+    for size in [1, 100, HEADER_SIZE, HEADER_SIZE + 1, bytes.len(), bytes.len() + 1] {
         let mut chunk = vec![0; size];
         for (index, expected) in bytes.chunks(size).enumerate() {
             let len = filter.serialize_at(index * size, &mut chunk);
@@ -169,7 +106,8 @@ fn views_and_mappings_report_their_stats() {
     #[allow(unsafe_code)]
     // SAFETY: nothing writes to the golden files.
     let mapped = unsafe { FilterView::map(&path, Verify::All) }.unwrap().stats();
-    assert_eq!(viewed.memory_bytes, size_of::<FilterView>() as u64);
+    // A view of a growing filter owns only its segment directory.
+    assert!((1..=64).contains(&(viewed.memory_bytes - size_of::<FilterView>() as u64)));
     assert_eq!(mapped.memory_bytes, viewed.memory_bytes + bytes.len() as u64 - 128);
     for stats in [viewed, mapped] {
         assert_eq!((stats.len, stats.user_data), (loaded.len, 7));
@@ -187,7 +125,7 @@ fn every_truncation_and_bit_flip_is_rejected() {
         viewed
     };
     for len in 1..bytes.len() {
-        let needed = if len < 128 { 128 } else { bytes.len() };
+        let needed = [128, HEADER_SIZE, bytes.len()].into_iter().find(|&end| len < end).unwrap();
         assert!(get_error_message(&bytes[..len]).ends_with(&format!("ends before byte {needed}")));
     }
     for bit in 0..bytes.len() * 8 {
@@ -195,12 +133,15 @@ fn every_truncation_and_bit_flip_is_rejected() {
         corrupted[bit / 8] ^= 1 << (bit % 8);
         let expected = match bit / 8 {
             0..8 => "magic",
-            8..12 => "format version",
-            12..128 => "header is damaged",
+            8..12 if !matches!(corrupted[8..12], [1 | 2, 0, 0, 0]) => "format version",
+            8..HEADER_SIZE => "header is damaged",
             _ => "table is damaged",
         };
         assert!(get_error_message(&corrupted).contains(expected));
-        assert_eq!(FilterView::view(&corrupted, Verify::HeaderOnly).is_ok(), bit / 8 >= 128);
+        assert_eq!(
+            FilterView::view(&corrupted, Verify::HeaderOnly).is_ok(),
+            bit / 8 >= HEADER_SIZE
+        );
     }
 }
 
@@ -212,7 +153,10 @@ fn every_truncation_and_bit_flip_of_a_filter_with_counters_is_rejected() {
     let is_rejected = |input: &[u8]| {
         Filter::read_from(input).is_err() && FilterView::view(input, Verify::All).is_err()
     };
-    assert!(bytes[8] == 2 && (0..bytes.len()).all(|len| is_rejected(&bytes[..len])));
+    assert!(
+        filter.stats().used_slots < filter.len()
+            && (0..bytes.len()).all(|len| is_rejected(&bytes[..len]))
+    );
     for bit in 0..bytes.len() * 8 {
         let mut corrupted = bytes.clone();
         corrupted[bit / 8] ^= 1 << (bit % 8);

@@ -1,11 +1,11 @@
 //! One filter under many threads. `scripts/check-sanitizers` also runs these under ThreadSanitizer.
 //! It does not detect the implicit join at the end of a scope, so threads are joined explicitly.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use cuckoo::{Clock, Filter, Options, SyncFilter};
+use cuckoo::{Clock, Filter, FilterView, Options, SyncFilter, Verify};
 
 use crate::reader::Reader;
 use crate::workloads::{generate_random, repeat_keys};
@@ -93,7 +93,44 @@ fn growing_and_shrinking_lose_nothing_and_do_not_leak() {
         filter.stats().memory_bytes
     };
     let memory: Vec<_> = (0..4).map(measure_memory_after_cycle).collect();
-    assert!(memory[0].abs_diff(memory[3]) < 8192, "{memory:?}");
+    // The first cycle can allocate the second table of a fold, which later cycles reuse.
+    assert!(memory[0].abs_diff(memory[1]) < 16_384 && memory[1] == memory[3], "{memory:?}");
+}
+
+/// `make soak` runs this for much longer. `c-tests/fork.c` adds a fork.
+#[test]
+fn concurrent_repeats_and_splits_lose_no_key_and_save_consistently() {
+    let round_count = crate::guarantees::select_length(2, 2000);
+    // With 30 bits, the slots change from wide to narrow as the table grows.
+    for (bits, semi_sorted) in [(13, false), (30, true)] {
+        let options = Options {
+            fingerprint_bits: Some(bits),
+            semi_sorted,
+            ..create_growing_options(100, 70_000)
+        };
+        let mut initial = create_filled_filter(&options, 300);
+        initial.add_many(&collect_keys(0..300), None).unwrap();
+        let (filter, saved_splits) = (initial.clone().into_sync().unwrap(), AtomicU64::new(0));
+        run_with_concurrent_readers(&filter, 300, |thread| {
+            for round in 0..round_count {
+                let keys = collect_keys(thread << 40..(thread << 40) + 16_000);
+                for (index, chunk) in (round + thread..).zip(keys.chunks(4000)) {
+                    match index % 2 {
+                        0 => chunk.iter().for_each(|key| filter.add(key).unwrap()),
+                        _ => filter.add_many(chunk, None).unwrap(),
+                    }
+                    let bytes = filter.to_bytes().unwrap();
+                    let saved = FilterView::view(&bytes, Verify::All).unwrap();
+                    assert_contains_all(&saved, chunk);
+                    assert!(saved.count(7) >= 2);
+                    saved_splits.fetch_add(u64::from(bytes[100..104] != [0; 4]), Ordering::Relaxed);
+                }
+                assert_eq!(filter.remove_many(&keys, None), keys.len());
+                filter.shrink_to_fit().unwrap();
+            }
+        });
+        assert!(filter == initial && saved_splits.into_inner() > 0);
+    }
 }
 
 #[test]
@@ -161,7 +198,11 @@ fn filters_can_merge_into_each_other_and_themselves() {
 #[test]
 fn with_one_thread_a_shared_filter_grows_and_rejects_like_an_unshared_one() {
     let mut filter = create_filled_filter(
-        &Options { load_factor: Some(0.97), ..create_growing_options(500, 8000) },
+        &Options {
+            load_factor: Some(0.97),
+            allow_unsafe_removal: true,
+            ..create_growing_options(500, 8000)
+        },
         0,
     );
     let shared = filter.clone().into_sync().unwrap();
@@ -267,7 +308,7 @@ fn alternating_between_shared_and_unshared_changes_no_byte() {
             shared.set_user_data(round);
             expected.set_user_data(round);
             actual = shared.into_unshared().unwrap();
-            assert_eq!(actual.remove(round * 100), expected.remove(round * 100));
+            assert_eq!(actual.try_remove(round * 100).ok(), expected.try_remove(round * 100).ok());
             assert_eq!(actual.to_bytes().unwrap(), expected.to_bytes().unwrap(), "round {round}");
         }
     }

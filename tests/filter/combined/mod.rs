@@ -5,6 +5,7 @@
 mod keys;
 mod model;
 mod scenario;
+mod splits;
 mod subject;
 
 use crate::guarantees::select_length;
@@ -21,4 +22,5 @@ fn every_combination_of_features_matches_the_model() {
     }
     println!("seeds {first_seed} to {seed}: {totals:?}");
     assert!(totals.rejection_count > 0 && totals.merge_count > 0 && totals.threaded_step_count > 0);
+    assert!(totals.partly_split_reload_count > 0);
 }

@@ -26,6 +26,7 @@ pub struct Totals {
     pub rejection_count: u64,
     pub merge_count: u64,
     pub reload_count: u64,
+    pub partly_split_reload_count: u64,
     pub threaded_step_count: u64,
 }
 
@@ -41,14 +42,16 @@ type FilterAndModel = (AnyFilter, Model);
 impl Scenario {
     pub fn new(seed: u64) -> Self {
         let mut random = Random::new(seed);
-        let max_capacity = 20
+        // Only a table of over 2,048 buckets is ever partly split.
+        let min_capacity = if seed % 16 == 3 { 20_000 } else { 20 };
+        let max_capacity = min_capacity
             + (random.draw_below(select_length(8_000, 400_000) as usize) >> random.draw_below(10))
                 as u64;
         let (bucket_size, semi_sorted) =
             [(4, false), (4, true), (4, false), (8, false), (2, false)][random.draw_below(5)];
         let ttl = (random.draw_below(3) == 0)
             .then(|| Duration::from_millis(1 + random.draw_below(5000) as u64));
-        let max_bits = if bucket_size == 8 { 16 } else { 32 } - if ttl.is_some() { 4 } else { 0 };
+        let max_bits = if ttl.is_some() { 28 } else { 32 };
         let options = Options {
             fingerprint_bits: Some(4 + random.draw_below(max_bits - 3) as u32),
             bucket_size: Some(bucket_size),
@@ -56,9 +59,12 @@ impl Scenario {
             ttl,
             clock: Clock::Manual,
             seed: seed.try_into().ok(),
+            hash_key: seed.is_multiple_of(4).then(|| u128::from(seed).to_le_bytes()),
+            // The model predicts the keys that such removals lose.
+            allow_unsafe_removal: true,
             ..create_growing_options(
                 max_capacity.div_ceil(1 << (random.draw_below(5) * 2)),
-                max_capacity,
+                if seed.is_multiple_of(5) { Options::UNLIMITED } else { max_capacity },
             )
         };
         // With more keys than the capacity, the filter is sometimes overloaded.
@@ -282,7 +288,7 @@ impl Scenario {
             with_filter!(&source.0, |it| target.merge_many(vec![it; source_count], mode))
         } else {
             let bytes = with_filter!(&source.0, |it| it.to_bytes().unwrap());
-            let view = FilterView::view(&bytes, Verify::All).unwrap().with_clock(Clock::Manual);
+            let view = FilterView::view(&bytes, Verify::All).unwrap();
             target.merge_many(vec![&view; source_count], mode)
         });
         match result {
@@ -296,17 +302,18 @@ impl Scenario {
 
     fn reload(&mut self, (subject, model): &FilterAndModel, totals: &mut Totals) -> AnyFilter {
         let bytes = with_filter!(subject, |filter| filter.to_bytes().unwrap());
-        let view = FilterView::view(&bytes, Verify::All).unwrap().with_clock(Clock::Manual);
+        let view = FilterView::view(&bytes, Verify::All).unwrap();
         assert!(with_filter!(subject, |filter| *filter == view));
         assert!(model.ttl_ms.is_some() || view.len() == model.count_copies());
         self.check_sample(&view, model, totals);
         totals.reload_count += 1;
+        totals.partly_split_reload_count += u64::from(bytes[100..104] != [0; 4]);
         let filter = match self.random.draw_below(3) {
             0 => view.try_clone(),
             1 => Filter::from_bytes(&bytes),
             _ => Filter::read_from(&bytes[..]),
         };
-        let filter = filter.unwrap().with_clock(Clock::Manual);
+        let filter = filter.unwrap();
         match subject {
             AnyFilter::Unshared(_) => AnyFilter::Unshared(filter),
             AnyFilter::Shared(_) => AnyFilter::Shared(filter.into_sync().unwrap()),
@@ -326,6 +333,7 @@ impl Scenario {
         batch.indices.sort_unstable();
         batch.indices.dedup();
         built_model.clear();
+        built_model.time_ms = model.time_ms;
         batch.indices.iter().for_each(|&index| built_model.add(index, None));
         match result.and_then(|()| builder.build()) {
             Ok(filter) => (*subject, *model) = (AnyFilter::Unshared(filter), built_model),

@@ -3,12 +3,15 @@
     <elf-symbol name='cuckoo_add' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_add_batch' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_add_if_absent' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cuckoo_add_if_absent_u64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_add_if_absent_with_ttl' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cuckoo_add_if_absent_with_ttl_u64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_add_many' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_add_many_if_absent' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_add_many_u64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_add_u64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_add_with_ttl' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cuckoo_add_with_ttl_u64' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_clear' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_clone' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_contains' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -42,6 +45,7 @@
     <elf-symbol name='cuckoo_save' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_serialize' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_serialized_size' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='cuckoo_set_key_format' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_set_time' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_set_user_data' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_shrink_to_fit' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -50,8 +54,16 @@
     <elf-symbol name='cuckoo_version' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_view' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='cuckoo_write' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_ALLOW_UNSAFE_REMOVAL' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_IF_ABSENT' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_IS_READ_ONLY' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_IS_REMOVAL_UNSAFE' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_KEYED_HASH' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_KEY_FORMAT_BYTES' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_KEY_FORMAT_COMPOSITE' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_KEY_FORMAT_HEX' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_KEY_FORMAT_INTEGER' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_KEY_FORMAT_UNKNOWN' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_LAYOUT_FIXED_WIDTH' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_LAYOUT_KEYS' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_LAYOUT_OFFSETS_32' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -60,7 +72,9 @@
     <elf-symbol name='value_of_CUCKOO_MERGE_UNION' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_SEMI_SORTED' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_SKIP_VERIFY' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_SYSTEM_CLOCK' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_THREAD_SAFE' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='value_of_CUCKOO_UNLIMITED' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='value_of_CUCKOO_VERSION_MAJOR' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
   <abi-instr address-size='64' path='cuckoo.cpp' language='LANG_C_plus_plus_14'>
@@ -84,6 +98,10 @@
       <enumerator name='CUCKOO_BUFFER_TOO_SMALL' value='12'/>
       <enumerator name='CUCKOO_INTERNAL_ERROR' value='13'/>
     </enum-decl>
+    <enum-decl name='macro_CUCKOO_ALLOW_UNSAFE_REMOVAL' id='16970dc9'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_ALLOW_UNSAFE_REMOVAL' value='256'/>
+    </enum-decl>
     <enum-decl name='macro_CUCKOO_IF_ABSENT' id='e5c652bb'>
       <underlying-type type-id='94b8df49'/>
       <enumerator name='CUCKOO_IF_ABSENT' value='64'/>
@@ -91,6 +109,34 @@
     <enum-decl name='macro_CUCKOO_IS_READ_ONLY' id='455c446e'>
       <underlying-type type-id='94b8df49'/>
       <enumerator name='CUCKOO_IS_READ_ONLY' value='8'/>
+    </enum-decl>
+    <enum-decl name='macro_CUCKOO_IS_REMOVAL_UNSAFE' id='2e90e934'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_IS_REMOVAL_UNSAFE' value='512'/>
+    </enum-decl>
+    <enum-decl name='macro_CUCKOO_KEYED_HASH' id='1a20d6bd'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_KEYED_HASH' value='128'/>
+    </enum-decl>
+    <enum-decl name='macro_CUCKOO_KEY_FORMAT_BYTES' id='74073e95'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_KEY_FORMAT_BYTES' value='1'/>
+    </enum-decl>
+    <enum-decl name='macro_CUCKOO_KEY_FORMAT_COMPOSITE' id='615a9885'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_KEY_FORMAT_COMPOSITE' value='4'/>
+    </enum-decl>
+    <enum-decl name='macro_CUCKOO_KEY_FORMAT_HEX' id='18539157'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_KEY_FORMAT_HEX' value='3'/>
+    </enum-decl>
+    <enum-decl name='macro_CUCKOO_KEY_FORMAT_INTEGER' id='2819a728'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_KEY_FORMAT_INTEGER' value='2'/>
+    </enum-decl>
+    <enum-decl name='macro_CUCKOO_KEY_FORMAT_UNKNOWN' id='5b672454'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_KEY_FORMAT_UNKNOWN' value='0'/>
     </enum-decl>
     <enum-decl name='macro_CUCKOO_LAYOUT_FIXED_WIDTH' id='d617df06'>
       <underlying-type type-id='94b8df49'/>
@@ -124,9 +170,17 @@
       <underlying-type type-id='94b8df49'/>
       <enumerator name='CUCKOO_SKIP_VERIFY' value='4'/>
     </enum-decl>
+    <enum-decl name='macro_CUCKOO_SYSTEM_CLOCK' id='fc9ba82e'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_SYSTEM_CLOCK' value='2048'/>
+    </enum-decl>
     <enum-decl name='macro_CUCKOO_THREAD_SAFE' id='166f3c92'>
       <underlying-type type-id='94b8df49'/>
       <enumerator name='CUCKOO_THREAD_SAFE' value='2'/>
+    </enum-decl>
+    <enum-decl name='macro_CUCKOO_UNLIMITED' id='74e10bb5'>
+      <underlying-type type-id='94b8df49'/>
+      <enumerator name='CUCKOO_UNLIMITED' value='-1'/>
     </enum-decl>
     <enum-decl name='macro_CUCKOO_VERSION_MAJOR' id='6b8984bc'>
       <underlying-type type-id='94b8df49'/>
@@ -164,7 +218,7 @@
         <var-decl name='len' type-id='b59d7dce' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='cuckoo_options' size-in-bits='640' is-struct='yes' visibility='default' id='20b1b754'>
+    <class-decl name='cuckoo_options' size-in-bits='832' is-struct='yes' visibility='default' id='20b1b754'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -198,8 +252,14 @@
       <data-member access='public' layout-offset-in-bits='576'>
         <var-decl name='thread_count' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='time_ms' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='hash_key' type-id='fa9986a5' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='cuckoo_stats' size-in-bits='960' is-struct='yes' visibility='default' id='239cb419'>
+    <class-decl name='cuckoo_stats' size-in-bits='1088' is-struct='yes' visibility='default' id='239cb419'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -248,14 +308,25 @@
       <data-member access='public' layout-offset-in-bits='896'>
         <var-decl name='time_ms' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='960'>
+        <var-decl name='max_false_positive_rate' type-id='a0eb0f08' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1024'>
+        <var-decl name='key_format' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
     <typedef-decl name='cuckoo_read_fn' type-id='40a3f6a3' id='aa89060e'/>
     <typedef-decl name='cuckoo_write_fn' type-id='40a3f6a3' id='fa6c6f25'/>
     <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
     <typedef-decl name='uint32_t' type-id='f0981eec' id='8f92235e'/>
     <typedef-decl name='uint64_t' type-id='f0981eeb' id='9c313c2d'/>
+    <typedef-decl name='uint8_t' type-id='002ac4a6' id='b96825af'/>
+    <array-type-def dimensions='1' type-id='b96825af' size-in-bits='128' id='fa9986a5'>
+      <subrange length='16' type-id='f0981eeb' id='848d0938'/>
+    </array-type-def>
     <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
     <type-decl name='unnamed-enum-underlying-type-64' is-anonymous='yes' size-in-bits='64' alignment-in-bits='64' id='94b8df49'/>
+    <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
     <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
     <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
     <pointer-type-def type-id='c894953d' size-in-bits='64' id='d8e6b335'/>
@@ -305,6 +376,36 @@
     </function-decl>
     <function-decl name='value_of_CUCKOO_IF_ABSENT' mangled-name='value_of_CUCKOO_IF_ABSENT' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_IF_ABSENT'>
       <return type-id='e5c652bb'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_KEYED_HASH' mangled-name='value_of_CUCKOO_KEYED_HASH' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_KEYED_HASH'>
+      <return type-id='1a20d6bd'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_ALLOW_UNSAFE_REMOVAL' mangled-name='value_of_CUCKOO_ALLOW_UNSAFE_REMOVAL' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_ALLOW_UNSAFE_REMOVAL'>
+      <return type-id='16970dc9'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_IS_REMOVAL_UNSAFE' mangled-name='value_of_CUCKOO_IS_REMOVAL_UNSAFE' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_IS_REMOVAL_UNSAFE'>
+      <return type-id='2e90e934'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_SYSTEM_CLOCK' mangled-name='value_of_CUCKOO_SYSTEM_CLOCK' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_SYSTEM_CLOCK'>
+      <return type-id='fc9ba82e'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_UNLIMITED' mangled-name='value_of_CUCKOO_UNLIMITED' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_UNLIMITED'>
+      <return type-id='74e10bb5'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_KEY_FORMAT_UNKNOWN' mangled-name='value_of_CUCKOO_KEY_FORMAT_UNKNOWN' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_KEY_FORMAT_UNKNOWN'>
+      <return type-id='5b672454'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_KEY_FORMAT_BYTES' mangled-name='value_of_CUCKOO_KEY_FORMAT_BYTES' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_KEY_FORMAT_BYTES'>
+      <return type-id='74073e95'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_KEY_FORMAT_INTEGER' mangled-name='value_of_CUCKOO_KEY_FORMAT_INTEGER' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_KEY_FORMAT_INTEGER'>
+      <return type-id='2819a728'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_KEY_FORMAT_HEX' mangled-name='value_of_CUCKOO_KEY_FORMAT_HEX' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_KEY_FORMAT_HEX'>
+      <return type-id='18539157'/>
+    </function-decl>
+    <function-decl name='value_of_CUCKOO_KEY_FORMAT_COMPOSITE' mangled-name='value_of_CUCKOO_KEY_FORMAT_COMPOSITE' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_KEY_FORMAT_COMPOSITE'>
+      <return type-id='615a9885'/>
     </function-decl>
     <function-decl name='value_of_CUCKOO_LAYOUT_KEYS' mangled-name='value_of_CUCKOO_LAYOUT_KEYS' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='value_of_CUCKOO_LAYOUT_KEYS'>
       <return type-id='304dfc45'/>
@@ -393,6 +494,11 @@
       <return type-id='b1a328a7'/>
     </function-decl>
     <function-decl name='cuckoo_add_u64' mangled-name='cuckoo_add_u64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cuckoo_add_u64'>
+      <parameter type-id='ff7b7362'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='b1a328a7'/>
+    </function-decl>
+    <function-decl name='cuckoo_add_if_absent_u64' mangled-name='cuckoo_add_if_absent_u64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cuckoo_add_if_absent_u64'>
       <parameter type-id='ff7b7362'/>
       <parameter type-id='9c313c2d'/>
       <return type-id='b1a328a7'/>
@@ -495,6 +601,18 @@
       <parameter type-id='9c313c2d'/>
       <return type-id='b1a328a7'/>
     </function-decl>
+    <function-decl name='cuckoo_add_with_ttl_u64' mangled-name='cuckoo_add_with_ttl_u64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cuckoo_add_with_ttl_u64'>
+      <parameter type-id='ff7b7362'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='b1a328a7'/>
+    </function-decl>
+    <function-decl name='cuckoo_add_if_absent_with_ttl_u64' mangled-name='cuckoo_add_if_absent_with_ttl_u64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cuckoo_add_if_absent_with_ttl_u64'>
+      <parameter type-id='ff7b7362'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='b1a328a7'/>
+    </function-decl>
     <function-decl name='cuckoo_set_time' mangled-name='cuckoo_set_time' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cuckoo_set_time'>
       <parameter type-id='ff7b7362'/>
       <parameter type-id='9c313c2d'/>
@@ -535,6 +653,11 @@
       <return type-id='b1a328a7'/>
     </function-decl>
     <function-decl name='cuckoo_set_user_data' mangled-name='cuckoo_set_user_data' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cuckoo_set_user_data'>
+      <parameter type-id='ff7b7362'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='b1a328a7'/>
+    </function-decl>
+    <function-decl name='cuckoo_set_key_format' mangled-name='cuckoo_set_key_format' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='cuckoo_set_key_format'>
       <parameter type-id='ff7b7362'/>
       <parameter type-id='9c313c2d'/>
       <return type-id='b1a328a7'/>

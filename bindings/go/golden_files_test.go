@@ -1,6 +1,7 @@
 package cuckoo
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/hex"
 	"os"
@@ -20,8 +21,8 @@ func readGoldenKeys() (keys [][]byte) {
 }
 
 func TestUnmarshalAcceptsEachFormatVersionButNoTrailingData(t *testing.T) {
-	paths := append(must(filepath.Glob(goldenDirectory+"*.cuckoo")), must(filepath.Glob(goldenDirectory+"version-*/*.cuckoo"))...)
-	assertEqual(t, len(paths) >= 11, true)
+	paths := append(must(filepath.Glob(goldenDirectory+"*.cuckoo")), must(filepath.Glob(goldenDirectory+"*/*.cuckoo"))...)
+	assertEqual(t, len(paths) >= 24, true)
 	for _, path := range paths {
 		f, expected, data := newFilter(t, 1), must(Load(path)), must(os.ReadFile(path))
 		for _, unmarshal := range []func([]byte) error{
@@ -35,6 +36,25 @@ func TestUnmarshalAcceptsEachFormatVersionButNoTrailingData(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestVersion3GoldenFiles(t *testing.T) {
+	const directory = goldenDirectory + "version-3/"
+	paths, keys := must(filepath.Glob(directory+"*.cuckoo")), readGoldenKeys()
+	assertEqual(t, len(paths) >= 7, true)
+	for _, path := range paths {
+		for _, f := range []*Filter{must(Load(path)), must(Map(path))} {
+			assertEqual(t, countTrue(f.ContainsMany(keys, nil)), len(keys))
+			assertEqual(t, bytes.Equal(must(f.MarshalBinary()), must(os.ReadFile(path))), true)
+		}
+	}
+	assertManualTime(t, must(Map(directory+"manual-clock.cuckoo")), time.UnixMilli(1_600_000_240_000))
+
+	keyed := must(Map(directory + "keyed-hash.cuckoo"))
+	hashKey := [16]byte{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
+	assertEqual(t, keyed.Equal(must(FromKeys(keys, 0, WithHashKey(hashKey), WithFingerprintBits(20)))), true)
+	stats := must(keyed.Stats())
+	assertEqual(t, stats.KeyFormat == KeyFormatHex && stats.RemovalUnsafe && stats.AllowsUnsafeRemoval, true)
 }
 
 func TestKeysOfAnOlderFileKeepTheUnknownFormat(t *testing.T) {

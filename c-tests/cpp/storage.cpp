@@ -157,9 +157,33 @@ static void check_expiring_golden_file(const std::filesystem::path &path,
     }
 }
 
+static void check_version_3_files(const std::filesystem::path &directory,
+                                  const std::vector<std::string> &keys) {
+    for (const char *name : {"partly-split", "partly-split-wide-semi-sorted", "wide-slots",
+                             "final-fold", "counters", "manual-clock", "keyed-hash"}) {
+        const std::filesystem::path path = directory / (name + ".cuckoo"s);
+        const std::string serialized = read_file(path);
+        for (const Filter &filter : {Filter::load(path), Filter::map(path)}) {
+            CHECK(filter.contains_many(keys) == std::vector<bool>(keys.size(), true));
+            CHECK(filter.serialize() == serialized);
+        }
+    }
+    CHECK(Filter::map(directory / "manual-clock.cuckoo").time() ==
+          cuckoo::TimePoint(1'600'000'240'000ms));
+
+    const Filter keyed = Filter::map(directory / "keyed-hash.cuckoo");
+    cuckoo::Options options;
+    options.capacity = keys.size();
+    options.fingerprint_bits = 20;
+    options.hash_key = cuckoo::HashKey{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    CHECK(keyed == Filter::from_keys(keys, options));
+    CHECK(keyed.key_format() == cuckoo::KeyFormat::hex);
+}
+
 void test_golden_files(const std::filesystem::path &directory) {
     const std::vector<std::string> keys = read_golden_keys(directory / "keys.txt");
     CHECK(keys.size() == 1200);
+    check_version_3_files(directory / "version-3", keys);
     for (const char *name : {"expiring.cuckoo", "expiring-grown-semi-sorted.cuckoo"})
         check_expiring_golden_file(directory / "version-2" / name, keys);
     const std::pair<std::string, unsigned> fingerprint_bits[] = {{"plain", 13},

@@ -76,8 +76,8 @@ static void save_filter(const char *path) {
     cuckoo_free(f);
 }
 
-static void check_filter(const char *path) {
-    cuckoo_filter *loaded = NULL, *mapped = NULL, *rebuilt = NULL;
+static void check_lookups(const char *path) {
+    cuckoo_filter *loaded = NULL, *mapped = NULL;
     require(cuckoo_load(path, 0, &loaded) == CUCKOO_OK, path, "cannot be loaded");
     require(cuckoo_map(path, 0, &mapped) == CUCKOO_OK, path, "cannot be mapped");
     bool found[KEY_COUNT];
@@ -87,6 +87,15 @@ static void check_filter(const char *path) {
         require(found[i] && cuckoo_contains(loaded, keys[i].data, keys[i].len), path,
                 "has a false negative");
     }
+    cuckoo_free(loaded);
+    cuckoo_free(mapped);
+}
+
+static void check_filter(const char *path) {
+    check_lookups(path);
+    cuckoo_filter *loaded = NULL, *mapped = NULL, *rebuilt = NULL;
+    require(cuckoo_load(path, 0, &loaded) == CUCKOO_OK, path, "cannot be loaded");
+    require(cuckoo_map(path, 0, &mapped) == CUCKOO_OK, path, "cannot be mapped");
     cuckoo_stats stats = {.struct_size = sizeof stats};
     require(cuckoo_get_stats(loaded, &stats) == CUCKOO_OK, path, "cuckoo_get_stats failed");
     require(stats.seed == SEED && stats.user_data == expected_user_data, path,
@@ -167,7 +176,8 @@ static void check_expiring(const char *path) {
 }
 
 int main(int argc, char **argv) {
-    require(argc > 3, argv[0], "usage: save|check[-repeats|-expiring|-no-user-data] KEYS FILE...");
+    require(argc > 3, argv[0],
+            "usage: find|save|check[-repeats|-expiring|-no-user-data] KEYS FILE...");
     read_keys(argv[2]);
     has_repeats = strstr(argv[1], "-repeats") != NULL;
     if (strstr(argv[1], "-no-user-data") != NULL) {
@@ -177,6 +187,8 @@ int main(int argc, char **argv) {
     for (int i = 3; i < argc; i++) {
         if (strncmp(argv[1], "save", 4) == 0) {
             (is_expiring ? save_expiring : save_filter)(argv[i]);
+        } else if (strcmp(argv[1], "find") == 0) {
+            check_lookups(argv[i]);
         } else {
             (is_expiring ? check_expiring : check_filter)(argv[i]);
         }

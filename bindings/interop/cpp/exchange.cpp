@@ -59,13 +59,19 @@ void save_filter(const std::string &path, const Keys &keys) {
     filter.save(path);
 }
 
-void check_filter(const std::string &path, const Keys &keys) {
+void check_lookups(const std::string &path, const Keys &keys) {
     const auto loaded = cuckoo::Filter::load(path);
     const auto mapped = cuckoo::Filter::map(path);
     const auto contains = [&](const std::string &key) { return loaded.contains(key); };
     require(std::all_of(keys.begin(), keys.end(), contains), path + " has a false negative");
     require(mapped.contains_many(keys) == std::vector<bool>(keys.size(), true),
             path + " has a false negative in a batch");
+}
+
+void check_filter(const std::string &path, const Keys &keys) {
+    check_lookups(path, keys);
+    const auto loaded = cuckoo::Filter::load(path);
+    const auto mapped = cuckoo::Filter::map(path);
     require(loaded.stats().seed == seed && loaded.stats().user_data == user_data,
             path + " has the wrong header");
     const auto rebuilt = fill_filter(loaded.new_like(), keys);
@@ -131,13 +137,15 @@ void check_expiring(const std::string &path, const Keys &keys) {
 
 int main(int argc, char **argv) {
     try {
-        require(argc > 3, "usage: save|check[-repeats|-expiring] KEYS FILE...");
+        require(argc > 3, "usage: find|save|check[-repeats|-expiring] KEYS FILE...");
         const Keys keys = read_keys(argv[2]);
         const std::string_view command = argv[1];
         has_repeats = command.find("-repeats") != command.npos;
         const bool is_expiring = command.find("-expiring") != command.npos;
         const auto save_file = is_expiring ? save_expiring : save_filter;
-        const auto check_file = is_expiring ? check_expiring : check_filter;
+        const auto check_file = command == "find" ? check_lookups
+                                : is_expiring     ? check_expiring
+                                                  : check_filter;
         for (int i = 3; i < argc; i++)
             (command.substr(0, 4) == "save" ? save_file : check_file)(argv[i], keys);
     } catch (const std::exception &error) {

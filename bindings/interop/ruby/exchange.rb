@@ -8,7 +8,8 @@ SEED = 20_270_104
 USER_DATA = 7
 HAS_REPEATS = ARGV.first&.end_with?("-repeats")
 IS_EXPIRING = ARGV.first&.end_with?("-expiring")
-CLOCK = IS_EXPIRING ? :manual : :system
+IS_LOOKUP_ONLY = ARGV.first == "find"
+CLOCK = (:manual if IS_EXPIRING)
 
 # The schedule of the expiring golden files.
 TTL_SECONDS = 3600
@@ -74,6 +75,7 @@ end
 
 def fault(filter, keys)
   return "lost a key" unless filter.include_many(keys).all? && keys.all? { filter.include?(_1) }
+  return if IS_LOOKUP_ONLY
   return "has the wrong header" unless [filter.stats.seed, filter.user_data] == [SEED, USER_DATA]
 
   find_count_fault(filter, keys)
@@ -102,7 +104,7 @@ def check(path, keys)
   abort "Ruby: #{path}: #{faults.first}" unless faults.empty?
 end
 
-abort "usage: save|check[-repeats|-expiring] KEYS FILE..." unless ARGV.size > 2
+abort "usage: find|save|check[-repeats|-expiring] KEYS FILE..." unless ARGV.size > 2
 command, keys_path, *paths = ARGV
 keys = File.readlines(keys_path, chomp: true).map { [_1[2..]].pack("H*").force_encoding("UTF-8") }
 paths.each { |path| command.start_with?("save") ? save(path, keys) : check(path, keys) }

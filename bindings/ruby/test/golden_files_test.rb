@@ -10,7 +10,7 @@ class GoldenFilesTest < CuckooTest
 
   def test_from_bytes_accepts_each_format_version_but_no_trailing_data
     files = DIRECTORY.glob("**/*.cuckoo")
-    assert_operator files.size, :>=, 11
+    assert_operator files.size, :>=, 24
     files.each do |file|
       assert_equal Filter.load(file), Filter.from_bytes(file.binread)
       [1, 128].each do |trailing_size|
@@ -19,6 +19,26 @@ class GoldenFilesTest < CuckooTest
         assert_includes error.message, "trailing"
       end
     end
+  end
+
+  def test_version_three_files
+    files = DIRECTORY.glob("version-3/*.cuckoo")
+    assert_operator files.size, :>=, 7
+    files.product(%i[load map]) do |file, method_name|
+      filter = Filter.public_send(method_name, file)
+      assert_predicate filter.include_many(KEYS), :all?
+      assert_equal file.binread, filter.to_bytes
+    end
+    filter = Filter.map(DIRECTORY.join("version-3/manual-clock.cuckoo"))
+    assert_equal Time.at(1_600_000_000 + TICK_SECONDS), filter.time
+  end
+
+  def test_keyed_hash_file
+    filter = Filter.map(DIRECTORY.join("version-3/keyed-hash.cuckoo"))
+    assert_equal Filter.from(KEYS, fingerprint_bits: 20, hash_key: Array(0..15).pack("C*")), filter
+    stats = filter.stats
+    assert_equal [:hex, true, true],
+                 [stats.key_format, stats.removal_unsafe, stats.allow_unsafe_removal]
   end
 
   def test_marshal_data_of_format_version_two_keeps_its_clock

@@ -93,11 +93,17 @@ func openFilters(path string, options ...cuckoo.Option) []*cuckoo.Filter {
 	return []*cuckoo.Filter{f}
 }
 
-func checkFilter(path string, keys [][]byte) {
+func checkLookups(path string, keys [][]byte) {
 	for _, f := range openFilters(path) {
 		for i, found := range f.ContainsMany(keys, nil) {
 			require(found && f.Contains(keys[i]), path, "has a false negative")
 		}
+	}
+}
+
+func checkFilter(path string, keys [][]byte) {
+	checkLookups(path, keys)
+	for _, f := range openFilters(path) {
 		stats := must(f.Stats())
 		require(stats.Seed == seed && stats.UserData == userData, path, "has the wrong header")
 		rebuilt := fillFilter(must(cuckoo.NewLike(f)), keys)
@@ -141,7 +147,7 @@ func checkExpiring(path string, keys [][]byte) {
 }
 
 func main() {
-	require(len(os.Args) > 3, os.Args[0], "usage: save|check[-repeats|-expiring] KEYS FILE...")
+	require(len(os.Args) > 3, os.Args[0], "usage: find|save|check[-repeats|-expiring] KEYS FILE...")
 	hasRepeats = strings.HasSuffix(os.Args[1], "-repeats")
 	var keys [][]byte
 	for _, line := range strings.Fields(string(must(os.ReadFile(os.Args[2])))) {
@@ -150,6 +156,8 @@ func main() {
 	saveFile, checkFile := saveFilter, checkFilter
 	if strings.HasSuffix(os.Args[1], "-expiring") {
 		saveFile, checkFile = saveExpiring, checkExpiring
+	} else if os.Args[1] == "find" {
+		checkFile = checkLookups
 	}
 	for _, path := range os.Args[3:] {
 		if strings.HasPrefix(os.Args[1], "save") {

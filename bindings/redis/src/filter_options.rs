@@ -3,26 +3,18 @@
 use std::num::NonZeroU64;
 use std::time::Duration;
 
-use cuckoo::{Clock, Error, Estimate, Options};
+use cuckoo::{Clock, Error, Options};
 
 use crate::arguments::{parse_hash_key, parse_integer, parse_positive, parse_ttl};
 use crate::failure::Failure;
 use crate::host::Arg;
+use crate::max_capacity::resolve_max_capacity;
 use crate::metadata::InfoMetadata;
-use crate::settings::{DEFAULT_CAPACITY, DEFAULT_SIZE_LIMIT, MAX_FILTER_SIZE};
+use crate::settings::DEFAULT_CAPACITY;
 
 const REDISBLOOM_OPTIONS: [&str; 3] = ["BUCKETSIZE", "MAXITERATIONS", "EXPANSION"];
 const DEFAULT_RATE: f64 = 0.01;
 const DEFAULT_BUCKET_SIZE: u32 = 4;
-/// A filter can grow to at least this many times its capacity, for each unit of `EXPANSION`.
-const GROWTH_FACTOR: u64 = 32;
-/// `GROWTH_FACTOR` times the capacity of the library's smallest growing table.
-const SMALL_FILTER_MAX_CAPACITY: u64 = 16_384;
-/// Slightly less than what the library's largest table holds for each slot of a bucket.
-const MAX_KEYS_PER_SLOT: u64 = 3_600_000_000;
-/// If a slot is too narrow for both the rate and the growth, the library starts with a larger table.
-/// Growth up to the size limit may raise the first table to this size, or else double it.
-const MAX_ENLARGED_TABLE_BYTES: u64 = 2 << 20;
 
 /// Everything that determines a new filter.
 pub struct FilterOptions {
@@ -122,50 +114,13 @@ impl FilterOptions {
     }
 
     fn resolve_max_capacity(&mut self, grows_to_size_limit: bool) {
-        // The 16-bit slots of an 8-slot bucket have too few bits for that much growth.
+        let Self { options, metadata, .. } = self;
+        // As in release 1.1.0, so that the filter merges with those that the same command created.
         if grows_to_size_limit {
-            self.options.bucket_size = self.options.bucket_size.min(Some(DEFAULT_BUCKET_SIZE));
+            options.bucket_size = options.bucket_size.min(Some(DEFAULT_BUCKET_SIZE));
         }
-        let Options { capacity, bucket_size, .. } = self.options;
-        let largest_capacity = MAX_KEYS_PER_SLOT * bucket_size.map_or(0, u64::from);
-        let growth_factor = GROWTH_FACTOR * u64::from(self.metadata.expansion);
-        let guaranteed = capacity.saturating_mul(growth_factor).min(largest_capacity).max(capacity);
-        let extended =
-            self.estimate_size(guaranteed).and_then(|Estimate { initial_table_bytes, .. }| {
-                if grows_to_size_limit {
-                    self.find_largest_capacity(
-                        MAX_ENLARGED_TABLE_BYTES.max(2 * initial_table_bytes),
-                    )
-                } else {
-                    // A very small filter starts above its capacity, so it can grow further at no cost.
-                    let estimate = self.estimate_size(SMALL_FILTER_MAX_CAPACITY)?;
-                    (estimate.initial_table_bytes <= initial_table_bytes)
-                        .then_some(SMALL_FILTER_MAX_CAPACITY)
-                }
-            });
-        self.options.max_capacity = extended.max(Some(guaranteed));
-    }
-
-    /// Returns the capacity after the last doubling that the size limit permits. A limit below the
-    /// default is ignored, so that the filter can continue to grow if that limit is raised.
-    fn find_largest_capacity(&self, max_initial_table_bytes: u64) -> Option<u64> {
-        let size_limit = MAX_FILTER_SIZE.get_value().max(DEFAULT_SIZE_LIMIT);
-        let capacities: [u64; 35] = std::array::from_fn(|doubling_count| {
-            self.options.capacity.saturating_mul(1 << doubling_count)
-        });
-        let permitted_count = capacities.partition_point(|&max_capacity| {
-            self.estimate_size(max_capacity).is_some_and(|estimate| {
-                estimate.max_table_bytes <= size_limit
-                    && estimate.initial_table_bytes <= max_initial_table_bytes
-            })
-        });
-        capacities[..permitted_count].last().copied()
-    }
-
-    fn estimate_size(&self, max_capacity: u64) -> Option<Estimate> {
-        // A fixed seed saves a system call, and does not affect the size.
-        let (max_capacity, seed) = (Some(max_capacity), Some(NonZeroU64::MIN));
-        Options { max_capacity, seed, ..self.options }.estimate().ok()
+        options.max_capacity =
+            Some(resolve_max_capacity(options, metadata.expansion, grows_to_size_limit));
     }
 
     /// Returns the arguments after the key with which `CF.RESERVE` creates the same filter, whatever

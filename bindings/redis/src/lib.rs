@@ -12,9 +12,11 @@ mod host;
 mod failure;
 mod metadata;
 mod settings;
+mod ticks;
 
 mod arguments;
 mod limits;
+mod max_capacity;
 
 mod filter_options;
 mod upload;

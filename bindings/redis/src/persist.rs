@@ -101,13 +101,13 @@ impl DataType for Value {
         self.count_memory_bytes()
     }
 
-    /// A table is one block, so like a string it is freed at once. Otherwise it would still count as
-    /// used while the server went on to evict other keys.
+    /// A table has few blocks, so like a string it is freed at once. Otherwise it would still count
+    /// as used while the server went on to evict other keys.
     fn estimate_allocation_count(&self) -> usize {
         1 + self.estimate_counter_block_count()
     }
 
-    /// An upload and a doubling in progress are temporary, so they are not moved.
+    /// An upload is temporary, so it is not moved.
     fn defragment(&mut self, defragmenter: &mut Defragmenter) {
         if let Self::Loaded(loaded) = self {
             loaded.filter.relocate(defragmenter);
@@ -144,8 +144,7 @@ fn load_filter(stream: &Stream) -> Result<LoadedFilter, Failure> {
 
 fn load_upload(stream: &Stream) -> Result<Upload, Failure> {
     let (server, len) = (stream.get_server(), stream.load_number()?);
-    let mut upload =
-        limits::run_with_block_limits(server, || Upload::from_first_chunk(&stream.load_bytes()?))?;
+    let mut upload = Upload::from_first_chunk(server, &stream.load_bytes()?)?;
     while (upload.get_received_bytes().len() as u64) < len {
         if upload.push_chunk(server, &stream.load_bytes()?)?.is_some() {
             return Err(Failure::DamagedValue);

@@ -13,13 +13,13 @@ pub struct Upload {
 }
 
 impl Upload {
-    pub fn from_first_chunk(chunk: &[u8]) -> Result<Self, Failure> {
+    pub fn from_first_chunk(server: Server<'_>, chunk: &[u8]) -> Result<Self, Failure> {
         let total_bytes = Filter::serialized_size_of(chunk)?;
         if chunk.len() as u64 >= total_bytes {
             return Err(Failure::PastTheEnd(total_bytes));
         }
         let mut upload = Self { received: Vec::new(), total_bytes };
-        upload.append_chunk(chunk)?;
+        upload.append_chunk(server, chunk)?;
         Ok(upload)
     }
 
@@ -31,7 +31,7 @@ impl Upload {
         chunk: &[u8],
     ) -> Result<Option<Filter>, Failure> {
         let old_len = self.received.len();
-        limits::run_with_block_limits(server, || self.append_chunk(chunk))?;
+        self.append_chunk(server, chunk)?;
         if (self.received.len() as u64) < self.total_bytes {
             return Ok(None);
         }
@@ -41,14 +41,15 @@ impl Upload {
     }
 
     /// Memory follows what has arrived, not what the header claims.
-    fn append_chunk(&mut self, chunk: &[u8]) -> Result<(), Failure> {
+    fn append_chunk(&mut self, server: Server<'_>, chunk: &[u8]) -> Result<(), Failure> {
         let (len, needed) = (self.received.len(), self.received.len() + chunk.len());
         if needed as u64 > self.total_bytes {
             return Err(Failure::PastTheEnd(self.total_bytes));
         }
         if needed > self.received.capacity() {
-            let capacity = (needed.max(2 * len) as u64).min(self.total_bytes) as usize;
-            self.received.try_reserve_exact(capacity - len)?;
+            let capacity = (needed.max(2 * len) as u64).min(self.total_bytes);
+            limits::check_allocation(server, capacity)?;
+            self.received.try_reserve_exact(capacity as usize - len)?;
         }
         self.received.extend_from_slice(chunk);
         // A header can span chunks. If an invalid one were kept, an RDB file with it would not load.
@@ -56,8 +57,8 @@ impl Upload {
         Ok(())
     }
 
-    pub fn try_clone(&self) -> Result<Self, Failure> {
-        Self::from_first_chunk(&self.received)
+    pub fn try_clone(&self, server: Server<'_>) -> Result<Self, Failure> {
+        Self::from_first_chunk(server, &self.received)
     }
 
     pub fn get_received_bytes(&self) -> &[u8] {

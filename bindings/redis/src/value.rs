@@ -1,6 +1,6 @@
 //! The value of a key of this module's type.
 
-use cuckoo::{Filter, HeapUsage, IncrementalFilter};
+use cuckoo::Filter;
 
 use crate::failure::Failure;
 use crate::host::{Key, Server};
@@ -27,7 +27,7 @@ pub enum Value {
 pub struct LoadedFilter {
     /// Its clock is manual, so that only replicated commands advance its time. Those follow the
     /// server's clock, so its file records the system clock.
-    pub filter: IncrementalFilter,
+    pub filter: Filter,
     pub metadata: InfoMetadata,
     /// The start of the filter that `CF.LOADCHUNK` will put in this one's place.
     pub upload: Option<Box<Upload>>,
@@ -38,7 +38,7 @@ pub struct LoadedFilter {
 
 impl LoadedFilter {
     pub fn new(filter: Filter, metadata: InfoMetadata) -> Self {
-        let filter = filter.with_supplied_system_clock().into();
+        let filter = filter.with_supplied_system_clock();
         Self { filter, metadata, upload: None, omits_empty_dump: false }
     }
 }
@@ -80,10 +80,10 @@ impl Value {
 
     /// Returns a copy, if the memory limits permit it.
     pub fn clone_with_limits(&self, server: Server<'_>) -> Result<Self, Failure> {
-        let clone_upload =
-            |upload: &Upload| limits::run_with_block_limits(server, || upload.try_clone());
+        let clone_upload = |upload: &Upload| upload.try_clone(server);
         Ok(match self {
             Self::Loaded(LoadedFilter { filter, metadata, upload, .. }) => {
+                limits::check_allocation(server, filter.get_heap_usage().table_bytes)?;
                 let filter = limits::build_filter(server, || filter.try_clone())?;
                 let upload = upload.as_deref().map(clone_upload).transpose()?.map(Box::new);
                 Self::Loaded(LoadedFilter { upload, ..LoadedFilter::new(filter, *metadata) })
@@ -93,19 +93,16 @@ impl Value {
         })
     }
 
-    fn get_heap_usage(&self) -> HeapUsage {
-        self.as_loaded().map(|loaded| loaded.filter.get_heap_usage()).unwrap_or_default()
-    }
-
     pub fn count_memory_bytes(&self) -> usize {
-        let HeapUsage { table_bytes, counter_bytes, next_table_bytes, .. } = self.get_heap_usage();
         size_of::<Self>()
-            + (table_bytes + counter_bytes + next_table_bytes) as usize
+            + self.as_loaded().map_or(0, |loaded| limits::count_heap_bytes(&loaded.filter)) as usize
             + self.get_upload().map_or(0, Upload::get_memory_bytes)
     }
 
     pub fn estimate_counter_block_count(&self) -> usize {
-        (self.get_heap_usage().counter_bytes / COUNTER_BLOCK_BYTES) as usize
+        let get_counter_bytes =
+            |loaded: &LoadedFilter| loaded.filter.get_heap_usage().counter_bytes;
+        (self.as_loaded().map_or(0, get_counter_bytes) / COUNTER_BLOCK_BYTES) as usize
     }
 }
 

@@ -12,7 +12,8 @@ AOF_OPTIONS = ("--appendonly", "yes", "--appendfsync", "always")
 HOUR_MS = 3_600_000
 MIB = 1 << 20
 BATCH_SIZE = 10_000
-# `CF.RESERVE` arguments for a table that is under 1 MiB until its first doubling.
+# `CF.RESERVE` arguments for a table that is under 1 MiB at its capacity, and over it
+# with 250,000 items.
 OPTIONS_UNDER_1_MIB = (150_000, "ERRORRATE", 2e-8, "MAXCAPACITY", 600_100)
 
 

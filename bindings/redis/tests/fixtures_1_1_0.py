@@ -198,9 +198,9 @@ def generate_files(executable: str, module: Path) -> dict[str, bytes]:
         return files | {"rewritten.aof": rewritten.read_bytes()}
 
 
-def write_archive(files: dict[str, bytes]) -> None:
-    ARCHIVE_PATH.parent.mkdir(exist_ok=True)
-    with tarfile.open(ARCHIVE_PATH, "x:xz", preset=9) as archive:
+def write_archive(path: Path, files: dict[str, bytes]) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with tarfile.open(path, "x:xz", preset=9) as archive:
         for name, contents in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(contents)
@@ -208,4 +208,4 @@ def write_archive(files: dict[str, bytes]) -> None:
 
 
 if __name__ == "__main__" and not ARCHIVE_PATH.exists():
-    write_archive(generate_files(sys.argv[1], Path(sys.argv[2]).absolute()))
+    write_archive(ARCHIVE_PATH, generate_files(sys.argv[1], Path(sys.argv[2]).absolute()))

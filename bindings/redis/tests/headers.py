@@ -8,10 +8,12 @@ HEADER_BYTES = 256
 FIELDS = {
     "version": (8, 4),
     "virtual_bucket_count": (12, 4),
+    "bucket_size": (16, 1),
     "fingerprint_bits": (17, 1),
     "fold": (19, 1),
     "count_bytes": (22, 1),
     "seed": (24, 8),
+    "max_capacity": (40, 8),
     "table_bytes": (72, 8),
     "table_checksum": (80, 8),
     "total_bytes": (88, 8),

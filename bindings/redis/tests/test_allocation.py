@@ -92,7 +92,7 @@ def test_huge_pages_follow_disable_thp(start_server, options, expected):
     if not Path("/sys/kernel/mm/transparent_hugepage").exists():
         pytest.skip("needs a kernel with transparent huge pages")
     server = start_server(*options)
-    reserve_filter(server.client, "f", 3_000_000)
+    reserve_filter(server.client, "f", 5_000_000, "EXPANSION", 0)
     insert_range(server.client, "f", 0, 100_000)
     # The flag "hg" marks a mapping that received MADV_HUGEPAGE.
     mappings = read_process_file(server, "smaps")

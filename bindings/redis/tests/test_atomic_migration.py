@@ -178,7 +178,7 @@ def test_streamed_adds_grow_a_filter_past_the_limit(migration):
     reserve_filter(client, "{b}", *OPTIONS_UNDER_1_MIB)
     set_limit(migration, "cuckoo.max-filter-size")
     migration.start()
-    stored = insert_items(client, "{b}", generate_items(160_000))
+    stored = insert_items(client, "{b}", generate_items(250_000))
     assert client.cf().info("{b}").size > MIB
     assert_migrates_unchanged(migration)
     assert_all_found(migration.target.client, {"{b}": stored})
@@ -192,7 +192,7 @@ def test_counters_are_not_limited(migration, phase):
         migration.start()
     reserve_filter(client, "{b}", *OPTIONS_UNDER_1_MIB)
     bucket_count = client.cf().info("{b}").bucketNum
-    insert_items(client, "{b}", generate_items(140_000) * 2)
+    insert_items(client, "{b}", generate_items(145_000) * 2)
     client.copy("{b}", "{b}copy")
     assert client.cf().info("{b}").bucketNum == bucket_count
     assert client.cf().info("{b}").size > MIB

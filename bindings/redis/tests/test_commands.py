@@ -108,9 +108,9 @@ def test_info(cf):
     )
 
 
-def test_a_small_fixed_filter_takes_under_600_bytes(client):
+def test_a_small_fixed_filter_takes_under_640_bytes(client):
     reserve_filter(client, "small-filter", 100, "EXPANSION", 0)
-    assert client.memory_usage("small-filter") < 600
+    assert client.memory_usage("small-filter") < 640
 
 
 def test_a_full_filter_rejects_new_items_and_retains_stored_items(cf):
@@ -165,7 +165,8 @@ def test_options_determine_the_size(client):
         return get_info(client, "f")
 
     default, fixed = create_filter(), create_filter("EXPANSION", 0)
-    assert default["Number of buckets"] < 1.01 * fixed["Number of buckets"]
+    # A growing table has a load of 0.86 at its capacity, and a fixed one has 0.96.
+    assert default["Number of buckets"] < 1.01 * 0.96 / 0.86 * fixed["Number of buckets"]
     assert fixed["Max capacity"] == 1_000_000
     assert default["Max capacity"] == 32_000_000
     assert create_filter("expansion", 2)["Max capacity"] == 256_000_000
@@ -292,7 +293,7 @@ def test_every_command_is_documented(server):
 def test_replies_for_an_item_that_a_size_limit_rejects(server, client, protocol, insert_reply):
     client.config_set("cuckoo.max-filter-size", "1mb")
     reserve_filter(client, "f", *OPTIONS_UNDER_1_MIB)
-    insert_items(client, "f", generate_items(151_000))
+    insert_items(client, "f", generate_items(250_000))
     assert read_raw_reply(server, protocol, "CF.INSERT f ITEMS a") == ["*1", insert_reply]
     assert read_raw_reply(server, protocol, "CF.INSERTNX f ITEMS a") == ["*1", ":-1"]
     for command in ("CF.ADD f a", "CF.ADDNX f a"):

@@ -197,27 +197,18 @@ def test_moving_repeats_from_slots_to_counters_is_limited(client):
     assert_all_found(client, {"f": accepted})
 
 
-def test_a_doubling_needs_memory_for_the_new_table_and_the_counters(client):
-    for key in ("unlimited", "f"):
-        reserve_filter(client, key, 260_000, "ERRORRATE", 2e-8, "MAXCAPACITY", 1_040_100)
-        insert_range(client, key, 0, 259_000)
-        insert_items(client, key, REPEATED_ITEMS)
-    old_size, new_items = get_size(client, "f"), generate_items(3000, "new")
-    insert_items(client, "unlimited", new_items)
-    new_size = get_size(client, "unlimited")
-    assert new_size > 1.5 * old_size
-
-    client.config_set(SIZE_LIMIT, new_size - 50_000)
-    accepted_count = 0
-    while client.cf().insert("f", [new_items[accepted_count]]) == [1]:
-        accepted_count += 1
-    assert get_size(client, "f") == old_size
-    client.config_set(SIZE_LIMIT, new_size + 30_000)
-    # One batch doubles the table and then reaches the limit with repeats.
-    batch = new_items[accepted_count:] + generate_items(80_000)[len(REPEATED_ITEMS) :]
-    replies = client.cf().insert("f", batch)
-    assert (replies[0], replies[-1]) == (1, -1)
-    assert new_size + 20_000 < get_size(client, "f") <= new_size + 30_000
+def test_the_size_limit_covers_a_growing_table_together_with_its_counters(client):
+    client.config_set(SIZE_LIMIT, MIB)
+    accepted_counts = {}
+    for key, repeated_items in {"distinct": [], "repeats": REPEATED_ITEMS * 2}.items():
+        reserve_filter(client, key, 1000, "EXPANSION", 2, "ERRORRATE", 1e-8)
+        assert insert_items(client, key, repeated_items) == repeated_items
+        insert_range(client, key, 100_000, 300_000)
+        accepted_counts[key] = client.cf().info(key).insertedNum - len(repeated_items) // 2
+        assert 0.85 * MIB < get_size(client, key) <= MIB
+        assert client.copy(key, f"{key}-copied")
+        client.restore(f"{key}-restored", 0, client.dump(key))
+    assert accepted_counts["repeats"] < 0.9 * accepted_counts["distinct"]
 
 
 def test_repeats_stop_at_maxmemory(client):
@@ -260,7 +251,7 @@ def test_counters_are_limited_in_loads_and_copies(server, client, setting):
 @pytest.mark.parametrize("first_chunk_end", [None, 128])
 def test_a_file_under_the_limit_is_rejected_if_its_filter_exceeds_it(client, first_chunk_end):
     # In memory, a few counters take more than in the file.
-    reserve_filter(client, "source", 1_000_000)
+    reserve_filter(client, "source", 1_000_000, "EXPANSION", 0)
     enable_counters(client, "source")
     file = dump_filter(client, "source")
     client.config_set(SIZE_LIMIT, len(file))

@@ -3,7 +3,8 @@
 import pytest
 import redis
 
-from filters import insert_range, reserve_filter
+from filters import assert_all_found, dump_filter, generate_items, insert_range, reserve_filter
+from headers import read_field
 from servers import wait_until
 
 SETTINGS = {
@@ -63,3 +64,18 @@ def test_counters_are_moved(client):
     delete_three_quarters(client)
     # Without their counters, the remaining keys have fewer than 50 blocks.
     defragment_until(client, lambda: client.info("stats")["active_defrag_hits"] > 200)
+
+
+def test_the_segments_of_partly_split_tables_are_moved(client):
+    # Narrow slots make a segment smaller than the largest block that the allocator moves.
+    for key in range(48):
+        reserve_filter(
+            client, key, 100_000, "MAXCAPACITY", 140_000, "BUCKETSIZE", 2, "ERRORRATE", 0.01
+        )
+        insert_range(client, key, 0, 100)
+    assert read_field(dump_filter(client, 0), "split_index") > 0
+    delete_three_quarters(client)
+    defragment_until(client, lambda: client.info("stats")["active_defrag_hits"] > 40)
+    for key in client.keys("*"):
+        insert_range(client, key, 100, 20_000)
+        assert_all_found(client, {key: generate_items(20_000)[::19]})

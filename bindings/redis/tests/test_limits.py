@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import random
+import re
 import resource
 
 import pytest
@@ -43,7 +44,7 @@ def corrupt_bytes(data, generator, end):
 
 def test_used_memory_includes_a_filter_until_it_is_freed(client):
     initial_bytes = get_used_memory(client)
-    reserve_filter(client, "f", 5_000_000)
+    reserve_filter(client, "f", 5_000_000, "EXPANSION", 0)
     size = len(dump_filter(client, "f"))
     assert size <= client.memory_usage("f") <= size + 1000
     assert size <= client.cf().info("f").size <= size + 1000
@@ -86,16 +87,22 @@ def test_a_limit_applies_to_every_command_that_creates_a_filter(client, setting,
 @pytest.mark.parametrize("setting", ["cuckoo.max-filter-size", "maxmemory"])
 def test_growth_stops_at_a_limit_and_resumes_when_it_is_raised(client, setting):
     reserve_filter(client, "f", *OPTIONS_UNDER_1_MIB)
-    stored = insert_items(client, "f", generate_items(150_000))
+    # The server itself checks maxmemory only once for a script.
+    script = """
+        for index = 0, 600000 do
+            local reply = redis.pcall('CF.ADD', KEYS[1], 'item:' .. index)
+            if type(reply) == 'table' then return {index, reply.err} end
+        end
+    """
     client.config_set(setting, MIB + (get_used_memory(client) if setting == "maxmemory" else 0))
-    stored += insert_items(client, "f", generate_items(1000, "more"))
-    assert len(stored) < 151_000
-    with assert_rejected(setting):
-        client.cf().add("f", "a")
+    accepted_count, message = client.eval(script, 1, "f")
+    assert re.search(f"the filter would .*{setting}", message.decode())
     client.config_set(setting, "64mb")
-    assert client.cf().add("f", "a")
+    assert client.cf().info("f").insertedNum == accepted_count > 150_000
+    item_count = accepted_count + 100_000
+    assert insert_range(client, "f", accepted_count, item_count) == 100_000
     assert client.cf().info("f").size > MIB
-    assert count_found(client, "f", stored) == len(stored)
+    assert count_found(client, "f", generate_items(item_count)) == item_count
 
 
 def test_only_reads_and_deletes_succeed_above_maxmemory(client):
@@ -116,17 +123,15 @@ def test_an_eviction_policy_frees_memory_for_new_filters(start_server):
         reserve_filter(client, "f", 10_000_000)
 
 
-def test_a_doubling_does_not_evict_the_filter(start_server):
+def test_growth_stops_before_it_would_evict_the_filter(start_server):
     client = start_server("--maxmemory-policy", "allkeys-lru").client
-    reserve_filter(client, "f", 1_000_000, "EXPANSION", 2)
-    insert_range(client, "f", 0, 995_000)
-    table_bytes = client.cf().info("f").size
-    # The doubled table fits, but not beside the current one.
-    client.config_set("maxmemory", get_used_memory(client) + table_bytes * 7 // 4)
-    for first in range(995_000, 1_100_000, 500):
-        insert_range(client, "f", first, first + 500)
-    assert client.cf().info("f").insertedNum == 1_100_000
-    assert client.cf().info("f").size > table_bytes * 3 // 2
+    reserve_filter(client, "f", 1000, "EXPANSION", 2, "ERRORRATE", 1e-8)
+    client.config_set("maxmemory", get_used_memory(client) + 4 * MIB)
+    accepted_count = sum(insert_range(client, "f", n, n + 1000) for n in range(0, 900_000, 1000))
+    with assert_rejected("maxmemory"):
+        client.cf().add("f", "a")
+    assert client.cf().info("f").insertedNum == accepted_count
+    assert client.cf().info("f").size > 3 * MIB
 
 
 def test_a_load_does_not_evict_the_previous_filter(start_server):

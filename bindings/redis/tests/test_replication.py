@@ -54,7 +54,7 @@ def test_a_replica_does_not_store_items_that_the_primary_rejected(start_server):
     primary, replica = start_server("--cuckoo.max-filter-size", "1mb", tcp=True), start_server()
     replica.replicate_from(primary)
     reserve_filter(primary.client, "f", *OPTIONS_UNDER_1_MIB)
-    assert 150_000 <= len(insert_items(primary.client, "f", generate_items(155_000))) < 155_000
+    assert 150_000 <= len(insert_items(primary.client, "f", generate_items(250_000))) < 250_000
     with assert_rejected("max-filter-size"):
         primary.client.cf().add("f", "a")
     replica.wait_for_replication(primary)

@@ -24,6 +24,7 @@ from filters import (
 from fixtures_1_0_0 import ADDED_ITEMS, DELETED_COUNT, OPTIONS_DIRECTORY, PARTIAL_BYTES
 from fixtures_1_0_0 import OUTPUT_DIRECTORY as FIXTURE_DIRECTORY
 from fixtures_1_1_0 import ARCHIVE_PATH, LARGE_CAPACITY, LONG_TTL_MS, LOW_RATE
+from fixtures_1_1_0_sizing import SIZING_ARCHIVE_PATH, read_dimensions
 from headers import convert_to_legacy_format, read_field
 from library import MANUAL_CLOCK, create_file
 
@@ -107,7 +108,7 @@ def test_every_item_from_release_1_1_0_has_its_count(server, client, file_name):
     for key, saved in expected.items():
         assert get_info(client, key)["Number of items inserted"] == sum(saved["counts"]), key
         assert_counts_match(client, key, **saved)
-    # These items complete the doubling that was in progress when the files were written.
+    # That release filled this table further than a growing one is now, so these adds must catch up.
     new_items = generate_items(20_000, "new")
     assert insert_items(client, "doubling", new_items) == new_items
     assert_counts_match(client, "doubling", **expected["doubling"])
@@ -153,6 +154,30 @@ def test_filters_from_release_1_1_0_merge_with_new_ones(server, client, file_nam
     }.items():
         item_list = [item for item, count in enumerate(expected[key]["counts"][:5000]) if count]
         assert_merges_with_new_filter(client, key, f"CF.RESERVE {{}} {arguments}", item_list)
+
+
+def read_sizing_fixture(file_name):
+    with tarfile.open(SIZING_ARCHIVE_PATH) as archive:
+        return archive.extractfile(file_name).read()
+
+
+def test_a_command_gives_the_same_dimensions_as_in_release_1_1_0(client):
+    expected = json.loads(read_sizing_fixture("dimensions.json"))
+    mismatches = [
+        (arguments, actual, dimensions)
+        for arguments, dimensions in expected.items()
+        if (actual := read_dimensions(client, arguments)) != dimensions
+    ]
+    assert mismatches == []
+
+
+def test_every_item_that_overfilled_a_filter_in_release_1_1_0_is_replayed(server, client):
+    restart_from_file(server, "overfilled.aof", read_sizing_fixture("overfilled.aof"))
+    accepted = json.loads(read_sizing_fixture("accepted.json"))
+    assert_all_found(client, accepted)
+    for key, item_list in accepted.items():
+        fields = get_info(client, key)
+        assert fields["TTL"] or fields["Number of items inserted"] == len(item_list), key
 
 
 def test_a_replayed_file_with_an_unset_clock_accepts_writes(start_server):

@@ -3,7 +3,7 @@
 use std::slice;
 use std::time::Duration;
 
-use cuckoo::{Error, IncrementalFilter, Refusal};
+use cuckoo::{Error, Filter, Refusal};
 
 use super::divergence::diverge_if_replicated;
 use super::expiry::{read_write_time, replicate_sweep, sweep_at};
@@ -164,7 +164,7 @@ impl Insertion {
         call: &Call<'_>,
         key: &'k mut FilterKey<'_>,
         items: &[Arg],
-    ) -> Result<Option<&'k mut IncrementalFilter>, Failure> {
+    ) -> Result<Option<&'k mut Filter>, Failure> {
         if self.may_create && key.get_value()?.is_none() {
             create_filter(call, key, &FilterOptions::for_first_add(self.capacity, self.ttl))?;
         }
@@ -193,12 +193,7 @@ impl Insertion {
     /// A replicated item was accepted elsewhere. If another release did that, its table had a
     /// different layout, so the item can need an exhaustive search here.
     #[inline(always)]
-    fn store_item(
-        self,
-        call: &Call<'_>,
-        filter: &mut IncrementalFilter,
-        item: &Arg,
-    ) -> Result<bool, Refusal> {
+    fn store_item(self, call: &Call<'_>, filter: &mut Filter, item: &Arg) -> Result<bool, Refusal> {
         // `add_if_absent` would forbid removals, but RedisBloom's clients combine `CF.ADDNX` with
         // `CF.DEL`.
         if self.skips_present_items && filter.contains(item) {
@@ -206,14 +201,16 @@ impl Insertion {
         }
         let result = match self.ttl {
             Some(ttl) => filter.add_with_ttl(item, ttl).map_err(to_refusal),
-            None => match filter.add(item) {
-                Err(Refusal::Full) if call.get_server().is_replicated_command() => {
-                    filter.get_mut().add_accepted(item)
-                }
-                result => result,
-            },
+            None => filter.add(item),
         };
-        result.map(|()| true)
+        match result {
+            Err(Refusal::Full) if call.get_server().is_replicated_command() => match self.ttl {
+                Some(ttl) => filter.add_accepted_with_ttl(item, ttl).map_err(to_refusal),
+                None => filter.add_accepted(item),
+            },
+            result => result,
+        }?;
+        Ok(true)
     }
 
     /// A replica might find a slot for a rejected item, so it never receives one.
@@ -240,7 +237,7 @@ fn to_refusal(error: Error) -> Refusal {
 
 /// A loaded file can be due for a sweep at its own time, which even a rejected add performs.
 #[cold]
-fn replicate_implicit_sweep(call: &Call<'_>, filter: &IncrementalFilter) {
+fn replicate_implicit_sweep(call: &Call<'_>, filter: &Filter) {
     if filter.get_ttl().is_some() {
         replicate_sweep(call, filter.stats().time_ms);
     }

@@ -16,7 +16,7 @@ pub fn compact_filter(
         sweep_at(filter, time_ms)?;
         replicate_sweep(call, time_ms);
     }
-    filter.get_mut().shrink_to_fit()?;
+    filter.shrink_to_fit()?;
     call.replicate();
     Ok(Reply::Ok)
 }

@@ -86,7 +86,7 @@ fn accept_chunk(
         let total_bytes = Filter::serialized_size_of(chunk)?;
         limits::check_allocation(server, total_bytes)?;
         if end != total_bytes {
-            let upload = limits::run_with_block_limits(server, || Upload::from_first_chunk(chunk))?;
+            let upload = Upload::from_first_chunk(server, chunk)?;
             match value {
                 Some(Value::Loaded(loaded)) => {
                     limits::check_retention(server, &loaded.filter, total_bytes)?;

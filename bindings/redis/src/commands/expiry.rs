@@ -3,7 +3,7 @@
 //! A filter's time is part of its bytes, so only `CF.SWEEP key time` advances it. A primary executes
 //! and replicates that command before a write, and a replicated write never reads the clock.
 
-use cuckoo::{Filter, IncrementalFilter};
+use cuckoo::Filter;
 
 use crate::arguments::{MAX_INTEGER, parse_integer};
 use crate::failure::Failure;
@@ -63,7 +63,7 @@ pub fn switch_to_server_clock(call: &Call<'_>, filter: Filter) -> Result<Filter,
     Ok(filter)
 }
 
-pub fn sweep_at(filter: &mut IncrementalFilter, time_ms: u64) -> Result<(), Failure> {
+pub fn sweep_at(filter: &mut Filter, time_ms: u64) -> Result<(), Failure> {
     filter.set_time(time_ms)?;
     Ok(filter.sweep_expired()?)
 }

@@ -13,7 +13,7 @@ use crate::value::FilterKey;
 fn get_filter_for_lookup<'k>(key: &'k FilterKey<'_>) -> Result<Option<&'k Filter>, Failure> {
     match key.get_filter() {
         Err(Failure::WrongType) => Ok(None),
-        result => Ok(result?.map(|loaded| &*loaded.filter)),
+        result => Ok(result?.map(|loaded| &loaded.filter)),
     }
 }
 

@@ -1,16 +1,14 @@
 //! `CF.MERGE`, `CF.MERGESUM` and `CF.MERGEUNION`.
 
-use cuckoo::{Error, Filter, IncrementalFilter, MergeMode};
+use cuckoo::{Error, Filter, MergeMode};
 
 use super::expiry::{read_write_time, replicate_sweep, sweep_at};
 use crate::failure::Failure;
 use crate::host::{Arg, Call, Reply, allocate_vec};
 use crate::limits;
 use crate::metadata::InfoMetadata;
+use crate::ticks::get_tick_ms;
 use crate::value::{FilterKey, LoadedFilter, Value};
-
-/// The library divides a TTL into this many ticks.
-const TICKS_PER_TTL: u64 = 15;
 
 /// A final `UNION` is the keyword, unless it is the only source. A static key specification cannot
 /// exclude it, so the server checks its hash slot and permissions as if it were a key.
@@ -80,17 +78,16 @@ fn build_merged(
     let server = call.get_server();
     let template = destination.or(sources.first().copied()).ok_or(Failure::SourceNotFound)?;
     for source in sources {
-        template.filter.check_mergeable(&*source.filter)?;
+        template.filter.check_mergeable(&source.filter)?;
         check_source_time(call, &source.filter)?;
     }
-    let filter = limits::run_with_block_limits(server, || {
+    let filter = limits::build_merged_filter(server, || {
         let copy = if destination.is_some() { Filter::try_clone } else { Filter::new_like };
-        let mut filter = IncrementalFilter::from(copy(&template.filter)?);
+        let mut filter = copy(&template.filter)?;
         sweep_time_ms.map_or(Ok(()), |time_ms| sweep_at(&mut filter, time_ms))?;
-        filter.get_mut().merge_many(sources.iter().map(|source| &*source.filter), mode)?;
-        Ok::<_, Failure>(filter)
+        filter.merge_many(sources.iter().map(|source| &source.filter), mode)?;
+        Ok(filter)
     })?;
-    limits::check_filter_size(server, filter.stats().memory_bytes)?;
     let metadata = InfoMetadata { deleted_count: 0, ..template.metadata };
     Ok(LoadedFilter { filter, metadata, upload: None, omits_empty_dump: false })
 }
@@ -101,7 +98,7 @@ fn check_source_time(call: &Call<'_>, source: &Filter) -> Result<(), Error> {
     else {
         return Ok(());
     };
-    let tick_ms = (ttl.as_millis() as u64).div_ceil(TICKS_PER_TTL);
+    let tick_ms = get_tick_ms(ttl);
     let source_time_ms = source.stats().time_ms;
     (source_time_ms.saturating_sub(system_time_ms) <= tick_ms).ok_or(Error::SourceTimeAhead {
         source_time_ms,

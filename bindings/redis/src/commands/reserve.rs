@@ -33,9 +33,10 @@ pub fn create_filter(
     key: &mut FilterKey<'_>,
     options: &FilterOptions,
 ) -> Result<(), Failure> {
-    let filter = limits::run_with_block_limits(call.get_server(), || {
-        Filter::with_options(&options.options)
-    })?;
+    let server = call.get_server();
+    // This rejects a huge table before any of its segments is allocated.
+    limits::check_allocation(server, options.options.estimate()?.initial_table_bytes)?;
+    let filter = limits::build_filter(server, || Filter::with_options(&options.options))?;
     let arguments = options.to_replication_arguments(filter.stats().seed);
     let mut loaded = LoadedFilter::new(filter, options.metadata);
     loaded.omits_empty_dump = !options.has_extension;

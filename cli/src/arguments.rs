@@ -18,7 +18,7 @@ use crate::commands::{build, inspect, merge, plan, query, uniq, update};
     after_help = "Examples:
   cuckoo build --output seen.cuckoo keys.txt
   cuckoo query seen.cuckoo candidates.txt
-  tail -f access.log | cuckoo uniq --false-positive-rate 0.0001
+  tail -f access.log | cuckoo uniq
 
 The exit status is 0 for success, 1 if a query selects nothing or a file fails
 verification, and 2 for an error."
@@ -32,16 +32,19 @@ pub struct Arguments {
 pub enum Command {
     /// Build a filter that stores each distinct key once
     ///
-    /// Without --capacity or --like, the filter is sized for the keys, and has no space for more.
+    /// By default the filter is sized for the keys, and has no space for more. With --max-capacity
+    /// unlimited, it grows as keys are added.
     #[command(after_help = "Examples:
   cuckoo build --output seen.cuckoo keys.txt more-keys.txt.gz
-  cuckoo build --output users.cuckoo --column email --max-capacity 10M users.csv
+  cuckoo build --output users.cuckoo --column email --max-capacity unlimited users.csv
   cuckoo build --output shard-1.cuckoo --like template.cuckoo shard-1.txt")]
     Build(build::BuildArguments),
 
     /// Create an empty filter
+    ///
+    /// By default it starts small and grows as needed. --capacity or --max-capacity saves memory.
     #[command(after_help = "Examples:
-  cuckoo create seen.cuckoo --capacity 1M --max-capacity 100M
+  cuckoo create seen.cuckoo
   cuckoo create revoked.cuckoo --capacity 500k --ttl 24h
   cuckoo create shard-2.cuckoo --like shard-1.cuckoo")]
     Create(build::CreateArguments),
@@ -56,7 +59,8 @@ pub enum Command {
     /// Remove keys from a filter, all or nothing
     ///
     /// Each occurrence of a key removes one copy of it. Remove only keys that were added, because
-    /// removing any other key can lose a stored one. A key that is not in the filter is an error.
+    /// removing any other key can lose a stored one. A key that is not in the filter is an error,
+    /// and so is any removal after `add --if-absent`, `uniq` or `merge --union`.
     #[command(after_help = "Example:\n  cuckoo remove seen.cuckoo deleted-keys.txt")]
     Remove(update::RemoveArguments),
 
@@ -71,17 +75,19 @@ pub enum Command {
 
     /// Drop repeated lines from a stream, without sorting it
     ///
-    /// A line whose key was printed before is dropped. So is any other line, with a probability of at
-    /// most --false-positive-rate. Unless --raw is given, blank lines are dropped too, and
+    /// A line whose key was printed before is dropped. So is another line if its 63-bit hash
+    /// collides (59 bits with --ttl), or with a probability of at most --false-positive-rate if that
+    /// is given. Unless --raw is given, blank lines are dropped too, and
     /// surrounding whitespace is ignored. Rows of a table that have no key are always printed.
     #[command(after_help = "Examples:
-  cuckoo uniq --false-positive-rate 0.0001 urls.txt
-  tail -f alerts.log | cuckoo uniq --false-positive-rate 1e-6 --ttl 1h --state alerts.cuckoo")]
+  cuckoo uniq urls.txt
+  cuckoo uniq --false-positive-rate 0.01% --max-capacity 100M urls.txt
+  tail -f alerts.log | cuckoo uniq --ttl 1h --state alerts.cuckoo")]
     Uniq(uniq::UniqArguments),
 
     /// Merge filters that were created with --like
     #[command(after_help = "Example:
-  cuckoo create template.cuckoo --capacity 1k --max-capacity 20M
+  cuckoo create template.cuckoo
   cuckoo build --like template.cuckoo --output a.cuckoo a.txt
   cuckoo build --like template.cuckoo --output b.cuckoo b.txt
   cuckoo merge --output all.cuckoo a.cuckoo b.cuckoo")]
@@ -98,7 +104,11 @@ pub enum Command {
     Verify(inspect::InspectArguments),
 
     /// Print the memory and the rate of a filter, and of alternatives, without creating it
-    #[command(after_help = "Example:\n  cuckoo plan --capacity 2G --false-positive-rate 0.01%")]
+    ///
+    /// For a growing filter, it also prints them at each power of ten of the key count.
+    #[command(after_help = "Examples:
+  cuckoo plan
+  cuckoo plan --capacity 2G --false-positive-rate 0.01%")]
     Plan(plan::PlanArguments),
 
     /// Print the completion script for a shell

@@ -6,8 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use cuckoo::{Corruption, Error, Filter, FilterView, Verify};
+use cuckoo::{Corruption, Error, Filter, FilterView, Storage, Verify};
 
+use crate::clock::ClockOptions;
+use crate::key_conversion::KeyConversion;
 use crate::lock::PathLock;
 
 /// This exceeds the size of a filter's header.
@@ -18,29 +20,47 @@ pub struct OpenOptions {
     /// Map the filter instead of loading it. No program may write into the file meanwhile
     #[arg(long)]
     pub mmap: bool,
+
+    #[command(flatten)]
+    pub clock: ClockOptions,
 }
 
 /// Evaluates `$body` with the filter at `$path`, which is either loaded or mapped.
 macro_rules! with_filter {
     ($path:expr, $options:expr, |$filter:ident| $body:expr) => {
         if $options.mmap {
-            $crate::filter_file::map_filter($path).and_then(|$filter| $body)
+            $crate::filter_file::map_filter($path, &$options.clock).and_then(|$filter| $body)
         } else {
-            $crate::filter_file::load_filter($path).and_then(|$filter| $body)
+            $crate::filter_file::load_filter($path, &$options.clock).and_then(|$filter| $body)
         }
     };
 }
 pub(crate) use with_filter;
 
-pub fn load_filter(path: &Path) -> Result<Filter> {
-    Filter::load(path).with_context(|| path.display().to_string())
+pub fn load_filter(path: &Path, clock: &ClockOptions) -> Result<Filter> {
+    finish_opening(Filter::load(path), path, clock)
 }
 
 #[allow(unsafe_code)]
-pub fn map_filter(path: &Path) -> Result<FilterView<'static>> {
+pub fn map_filter(path: &Path, clock: &ClockOptions) -> Result<FilterView<'static>> {
     // SAFETY: the user of `--mmap` guarantees that nothing writes into the file. This command and
     // the library only ever replace one.
-    unsafe { FilterView::map(path, Verify::All) }.with_context(|| path.display().to_string())
+    finish_opening(unsafe { FilterView::map(path, Verify::All) }, path, clock)
+}
+
+/// Returns an empty filter with the settings of the one at `path`, and that one's key conversion.
+pub fn load_template(path: &Path, clock: &ClockOptions) -> Result<(Filter, KeyConversion)> {
+    let template = Filter::load(path).with_context(|| path.display().to_string())?;
+    Ok((finish_opening(template.new_like(), path, clock)?, KeyConversion::from_filter(&template)))
+}
+
+fn finish_opening<S: Storage>(
+    result: Result<Filter<S>, Error>,
+    path: &Path,
+    clock: &ClockOptions,
+) -> Result<Filter<S>> {
+    let apply_clock = || clock.apply_to_filter(result?);
+    apply_clock().with_context(|| path.display().to_string())
 }
 
 /// The exclusive right, among `cuckoo` commands, to replace the filter at a path.

@@ -1,20 +1,29 @@
 //! The options of a new filter.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::num::NonZeroU64;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use cuckoo::Options;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use cuckoo::{Error, Filter, Options};
+use encoding_rs_io::DecodeReaderBytes;
+
+use crate::input::trim_text;
+
+const MAX_HASH_KEY_FILE_BYTES: u64 = 1024;
 
 #[derive(Args)]
 #[command(next_help_heading = "Filter options")]
 pub struct FilterOptions {
     /// The number of distinct keys to accept without growing, such as 50000, 50k, 2.5M or 1G
     #[arg(long, value_name = "COUNT", value_parser = parse_count)]
-    pub capacity: Option<u64>,
+    capacity: Option<u64>,
 
-    /// Grow as needed, up to this number of distinct keys
-    #[arg(long, value_name = "COUNT", value_parser = parse_count)]
+    /// Grow as needed, up to this number of distinct keys, or `unlimited`
+    #[arg(long, value_name = "COUNT", value_parser = parse_max_capacity)]
     max_capacity: Option<u64>,
 
     /// The largest share of absent keys that get "maybe", such as 0.001 or 0.1% [default: 0.001]
@@ -44,6 +53,18 @@ pub struct FilterOptions {
     /// The seed of the hash function, for reproducible files [default: random]
     #[arg(long)]
     seed: Option<NonZeroU64>,
+
+    /// Hash with SipHash-1-3 under a random secret key, for keys that attackers choose
+    #[arg(long, conflicts_with = "seed")]
+    keyed_hash: bool,
+
+    /// Like --keyed-hash, with the secret key in this file as 32 hexadecimal digits
+    #[arg(long = "hash-key-file", value_name = "FILE", conflicts_with = "seed", value_parser = PathBufValueParser::new().try_map(read_hash_key))]
+    hash_key: Option<[u8; 16]>,
+
+    /// Permit removals after --if-absent or --union, although they can lose other keys
+    #[arg(long)]
+    allow_unsafe_removal: bool,
 }
 
 impl From<&FilterOptions> for Options {
@@ -58,19 +79,63 @@ impl From<&FilterOptions> for Options {
             bucket_size: options.bucket_size,
             load_factor: options.load_factor,
             seed: options.seed,
+            keyed_hash: options.keyed_hash,
+            hash_key: options.hash_key,
+            allow_unsafe_removal: options.allow_unsafe_removal,
             ..Self::default()
         }
     }
 }
 
-pub fn parse_count(text: &str) -> Result<u64, &'static str> {
+/// No error quotes the contents of the file, which are secret.
+fn read_hash_key(path: PathBuf) -> io::Result<[u8; 16]> {
+    let (mut contents, mut key) = (Vec::new(), [0; 16]);
+    DecodeReaderBytes::new(File::open(path)?.take(MAX_HASH_KEY_FILE_BYTES))
+        .read_to_end(&mut contents)?;
+    hex::decode_to_slice(trim_text(&contents), &mut key).map_err(|_| {
+        io::Error::other(
+            "expected a file with 32 hexadecimal digits, as from `openssl rand -hex 16`",
+        )
+    })?;
+    Ok(key)
+}
+
+/// Gives options without a capacity the smallest one, and no limit unless they have one.
+pub fn apply_default_size(options: Options) -> Options {
+    if options.capacity > 0 {
+        return options;
+    }
+    let max_capacity = options.max_capacity.unwrap_or(Options::UNLIMITED);
+    let capacity = u64::from(max_capacity != Options::UNLIMITED);
+    Options { capacity, max_capacity: Some(max_capacity), ..options }
+}
+
+/// Returns the number of distinct keys that a filter with `options` accepts.
+pub fn resolve_max_capacity(options: &Options) -> Result<u64, Error> {
+    match options.max_capacity {
+        Some(Options::UNLIMITED) => {
+            Ok(Filter::with_options(&Options { capacity: 0, ..*options })?.stats().max_capacity)
+        }
+        max_capacity => Ok(max_capacity.unwrap_or(options.capacity)),
+    }
+}
+
+pub fn parse_max_capacity(text: &str) -> Result<u64, String> {
+    match text.eq_ignore_ascii_case("unlimited") {
+        true => Ok(Options::UNLIMITED),
+        false => parse_count(text).map_err(|expected| format!("{expected}, or `unlimited`")),
+    }
+}
+
+fn parse_count(text: &str) -> Result<u64, &'static str> {
     let text = text.replace('_', "").to_ascii_lowercase();
     // An exponent keeps a value such as 1.1M exact, where a multiplication would not.
     let number = [("k", "e3"), ("m", "e6"), ("g", "e9")]
         .into_iter()
         .find_map(|(suffix, exponent)| Some(format!("{}{exponent}", text.strip_suffix(suffix)?)));
     match number.unwrap_or(text).parse::<f64>() {
-        Ok(count) if count >= 1.0 && count.fract() == 0.0 => Ok(count as u64),
+        // The largest value would mean `unlimited`.
+        Ok(count) if count >= 1.0 && count.fract() == 0.0 => Ok((count as u64).min(u64::MAX - 1)),
         _ => Err("expected a positive whole number, such as 50000, 50k, 2.5M or 1G"),
     }
 }

@@ -1,6 +1,7 @@
 //! The `cuckoo` command, which builds, queries and merges filter files.
 
 mod arguments;
+mod clock;
 mod commands;
 #[cfg(unix)]
 mod descriptors;
@@ -8,6 +9,7 @@ mod dispatch;
 mod filter_file;
 mod filter_options;
 mod input;
+mod key_conversion;
 mod lock;
 mod output;
 mod signals;

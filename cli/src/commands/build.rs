@@ -8,9 +8,11 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use cuckoo::{Builder, Error, Filter, Options, Refusal};
 
-use crate::filter_file::{LockedPath, load_filter};
-use crate::filter_options::FilterOptions;
+use crate::clock::ClockOptions;
+use crate::filter_file::{LockedPath, load_template};
+use crate::filter_options::{FilterOptions, apply_default_size};
 use crate::input::{InputOptions, read_files};
+use crate::key_conversion::KeyConversion;
 
 #[derive(Args)]
 pub struct BuildArguments {
@@ -35,10 +37,12 @@ pub struct BuildArguments {
 
     #[command(flatten)]
     filter: FilterOptions,
+
+    #[command(flatten)]
+    clock: ClockOptions,
 }
 
 #[derive(Args)]
-#[command(mut_arg("capacity", |capacity| capacity.required_unless_present("like")))]
 pub struct CreateArguments {
     /// The filter file to write
     #[arg(value_name = "FILTER")]
@@ -54,18 +58,27 @@ pub struct CreateArguments {
 
     #[command(flatten)]
     filter: FilterOptions,
+
+    #[command(flatten)]
+    clock: ClockOptions,
 }
 
 pub fn build_filter(arguments: &BuildArguments) -> Result<()> {
     let thread_count = arguments.threads.or_else(|| std::thread::available_parallelism().ok());
-    let mut builder = match &arguments.like {
-        Some(path) => Builder::new_like(&load_filter(path)?)?
-            .with_thread_count(thread_count.map_or(1, usize::from)),
-        None => Builder::new(&Options { thread_count, ..Options::from(&arguments.filter) })?,
+    let (builder, input) = match &arguments.like {
+        Some(path) => {
+            let (template, conversion) = load_template(path, &arguments.clock)?;
+            (Builder::new_like(&template)?, conversion.complete_options(&arguments.input)?)
+        }
+        None => {
+            let options = arguments.clock.apply_to_options(Options::from(&arguments.filter))?;
+            (Builder::new(&options)?, arguments.input.clone())
+        }
     };
+    let mut builder = builder.with_thread_count(thread_count.map_or(1, usize::from));
     // An unusable output fails before the input is read.
     LockedPath::acquire_output(&arguments.output)?;
-    read_files(&arguments.input, false, &mut |batch| {
+    read_files(&input, false, &mut |batch| {
         builder.add_many(batch.keys)?;
         Ok(ControlFlow::Continue(()))
     })?;
@@ -81,6 +94,7 @@ pub fn build_filter(arguments: &BuildArguments) -> Result<()> {
         }
         (result, _) => result?,
     };
+    KeyConversion::from_input(&input).record_if_used(&filter);
     let output = LockedPath::acquire_output(&arguments.output)?;
     // Empty input usually means that the command before the pipe failed.
     if filter.is_empty() && !arguments.force {
@@ -91,8 +105,11 @@ pub fn build_filter(arguments: &BuildArguments) -> Result<()> {
 
 pub fn create_filter(arguments: &CreateArguments) -> Result<()> {
     let filter = match &arguments.like {
-        Some(path) => load_filter(path)?.new_like()?,
-        None => Filter::with_options(&Options::from(&arguments.filter))?,
+        Some(path) => load_template(path, &arguments.clock)?.0,
+        None => {
+            let options = apply_default_size(Options::from(&arguments.filter));
+            Filter::with_options(&arguments.clock.apply_to_options(options)?)?
+        }
     };
     let output = LockedPath::acquire_output(&arguments.output)?;
     ensure!(

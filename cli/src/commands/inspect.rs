@@ -6,15 +6,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use cuckoo::{Error, Stats};
+use cuckoo::{Clock, Error, Stats};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
+use crate::clock::format_time;
 use crate::filter_file::{OpenOptions, with_filter};
+use crate::key_conversion::KeyConversion;
 use crate::output::{format_percentage, print, report_error};
-
-/// The value of `CUCKOO_SEMI_SORTED` in the `flags` of `cuckoo_stats`.
-const SEMI_SORTED_FLAG: u64 = 1;
 
 #[derive(Args)]
 pub struct InspectArguments {
@@ -55,6 +54,23 @@ pub fn verify_file(arguments: &InspectArguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Returns the `flags` of `cuckoo_stats` that describe a file.
+fn get_flags(stats: &Stats) -> u64 {
+    const CUCKOO_SEMI_SORTED: u64 = 1;
+    const CUCKOO_MANUAL_CLOCK: u64 = 16;
+    const CUCKOO_KEYED_HASH: u64 = 128;
+    const CUCKOO_ALLOW_UNSAFE_REMOVAL: u64 = 256;
+    const CUCKOO_IS_REMOVAL_UNSAFE: u64 = 512;
+    let flags = [
+        (CUCKOO_SEMI_SORTED, stats.semi_sorted),
+        (CUCKOO_MANUAL_CLOCK, stats.clock == Clock::Manual),
+        (CUCKOO_KEYED_HASH, stats.keyed_hash),
+        (CUCKOO_ALLOW_UNSAFE_REMOVAL, stats.allow_unsafe_removal),
+        (CUCKOO_IS_REMOVAL_UNSAFE, stats.is_removal_unsafe),
+    ];
+    flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)).sum()
+}
+
 /// `seed` and `user_data` are strings, because JavaScript and jq round integers above 2^53.
 fn format_json(stats: &Stats) -> String {
     let fields = json!({
@@ -68,11 +84,17 @@ fn format_json(stats: &Stats) -> String {
         "current_false_positive_rate": stats.current_false_positive_rate,
         "fingerprint_bits": stats.fingerprint_bits,
         "bucket_size": stats.bucket_size,
-        "flags": if stats.semi_sorted { SEMI_SORTED_FLAG } else { 0 },
+        "flags": get_flags(stats),
         "user_data": stats.user_data.to_string(),
         "used_slots": stats.used_slots,
         "ttl_ms": stats.ttl.map_or(0, |ttl| ttl.as_millis()),
         "time_ms": stats.time_ms,
+        "max_false_positive_rate": stats.max_false_positive_rate,
+        "key_format": stats.key_format as u64,
+        "normalization": stats.normalization.map(|normalization| json!({
+            "is_trimmed": normalization.is_trimmed,
+            "is_nfc": normalization.is_nfc,
+        })),
     });
     format!("{fields:#}\n")
 }
@@ -83,12 +105,24 @@ fn format_text(stats: &Stats) -> Result<String> {
     let mut add_row = |label: &str, value: String| writeln!(text, "{label:<21}{value}");
     let note = if stats.ttl.is_some() { ", including expired ones" } else { "" };
     add_row("Keys:", format!("{}{note}", HumanCount(stats.len)))?;
-    add_row("Capacity:", format!("{} distinct keys", HumanCount(stats.capacity)))?;
+    add_row("Key format:", KeyConversion::from_stats(stats).to_string())?;
+    // A filter that was created without a size has only a nominal capacity.
+    if stats.capacity > 1 || stats.max_capacity == stats.capacity {
+        add_row("Capacity:", format!("{} distinct keys", HumanCount(stats.capacity)))?;
+    }
     if stats.max_capacity > stats.capacity {
         add_row("Grows to:", format!("{} distinct keys", HumanCount(stats.max_capacity)))?;
     }
     if let Some(ttl) = stats.ttl {
         add_row("TTL:", humantime::format_duration(ttl).to_string())?;
+        let clock = match stats.clock {
+            Clock::System => "system".into(),
+            Clock::Manual => format!("manual, at {}", format_time(stats.time_ms)),
+        };
+        add_row("Clock:", clock)?;
+    } else if stats.is_removal_unsafe {
+        let policy = if stats.allow_unsafe_removal { "allowed" } else { "refused" };
+        add_row("Removal:", format!("{policy}; it is unsafe after add-if-absent or a union"))?;
     }
     let [current_rate, max_rate] =
         [stats.current_false_positive_rate, stats.max_false_positive_rate].map(format_percentage);
@@ -107,6 +141,9 @@ fn format_text(stats: &Stats) -> Result<String> {
             stats.bucket_size, stats.fingerprint_bits
         ),
     )?;
+    if stats.keyed_hash {
+        add_row("Hash:", "SipHash-1-3 with a secret key".into())?;
+    }
     if stats.user_data != 0 {
         add_row("User data:", stats.user_data.to_string())?;
     }

@@ -6,7 +6,9 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use cuckoo::{Error, Filter, MergeMode, Refusal, Storage};
 
+use crate::clock::ClockOptions;
 use crate::filter_file::{LockedPath, OpenOptions, load_filter, map_filter};
+use crate::key_conversion::{KeyConversion, MixedKeyOptions};
 
 #[derive(Args)]
 pub struct MergeArguments {
@@ -14,7 +16,7 @@ pub struct MergeArguments {
     #[arg(long, short, value_name = "FILTER")]
     output: PathBuf,
 
-    /// Keep each key's largest count instead of the sum. Removing keys is unsafe afterwards
+    /// Keep each key's largest count instead of the sum. No key can be removed afterwards
     #[arg(long)]
     union: bool,
 
@@ -27,37 +29,41 @@ pub struct MergeArguments {
     sources: Vec<PathBuf>,
 
     #[command(flatten)]
+    mixed_keys: MixedKeyOptions,
+
+    #[command(flatten)]
     open: OpenOptions,
 }
 
 pub fn merge_filters(arguments: &MergeArguments) -> Result<()> {
     let output = LockedPath::acquire_output(&arguments.output)?;
-    let mut merged = load_filter(&arguments.sources[0])?;
-    let mut has_keys = !merged.is_empty();
-    has_keys |= match arguments.open.mmap {
+    let mut merged = load_filter(&arguments.sources[0], &arguments.open.clock)?;
+    let conversion = match arguments.open.mmap {
         true => merge_sources(&mut merged, arguments, map_filter)?,
         false => merge_sources(&mut merged, arguments, load_filter)?,
     };
-    if !has_keys && !arguments.force {
-        output.ensure_no_keys("the sources have no keys")?;
+    match conversion {
+        Some(conversion) => conversion.record_if_used(&merged),
+        None if arguments.force => {}
+        None => output.ensure_no_keys("the sources have no keys")?,
     }
     output.save(&merged)
 }
 
-/// Merges all the sources but the first, and returns whether any of them has a key.
+/// Merges all the sources but the first. Returns the key conversion, if any source has keys.
 ///
 /// A merge can copy its target, so sources are collected until they are as large as that. The time is
 /// then proportional to the input, and the memory to the result.
 fn merge_sources<S: Storage>(
     merged: &mut Filter,
     arguments: &MergeArguments,
-    open_filter: fn(&Path) -> Result<Filter<S>>,
-) -> Result<bool> {
+    open_filter: fn(&Path, &ClockOptions) -> Result<Filter<S>>,
+) -> Result<Option<KeyConversion>> {
     let mode = if arguments.union { MergeMode::Union } else { MergeMode::Sum };
     let (first_name, mut group, mut group_bytes) = (arguments.sources[0].display(), Vec::new(), 0);
-    let mut has_keys = false;
+    let mut conversion = arguments.mixed_keys.prepare_merge(None, merged, &arguments.sources[0])?;
     for (index, path) in arguments.sources.iter().enumerate().skip(1) {
-        let source = open_filter(path)?;
+        let source = open_filter(path, &arguments.open.clock)?;
         merged.check_mergeable(&source).map_err(|error| {
             anyhow!(
                 "{} cannot be merged into {first_name}: {error}. To make compatible shards, build \
@@ -65,7 +71,7 @@ fn merge_sources<S: Storage>(
                 path.display()
             )
         })?;
-        has_keys |= !source.is_empty();
+        conversion = arguments.mixed_keys.prepare_merge(conversion, &source, path)?;
         group_bytes += source.stats().memory_bytes;
         group.push(source);
         if group_bytes >= merged.stats().memory_bytes || index + 1 == arguments.sources.len() {
@@ -85,5 +91,5 @@ fn merge_sources<S: Storage>(
             (group, group_bytes) = (Vec::new(), 0);
         }
     }
-    Ok(has_keys)
+    Ok(conversion)
 }

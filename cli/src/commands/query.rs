@@ -11,6 +11,7 @@ use cuckoo::{Filter, Storage};
 
 use crate::filter_file::{OpenOptions, with_filter};
 use crate::input::{Batch, InputOptions, read_arguments, read_files};
+use crate::key_conversion::KeyConversion;
 use crate::output::{RecordBuffer, StandardOutput, print};
 
 #[derive(Args)]
@@ -75,9 +76,10 @@ fn select_records(filter: &Filter<impl Storage>, arguments: &QueryArguments) -> 
             ControlFlow::Continue(())
         })
     };
+    let input = KeyConversion::from_filter(filter).complete_options(&arguments.input)?;
     match arguments.keys.is_empty() {
-        true => read_files(&arguments.input, prints_records, &mut visit)?,
-        false => read_arguments(&arguments.keys, &arguments.input, &mut visit)?,
+        true => read_files(&input, prints_records, &mut visit)?,
+        false => read_arguments(&arguments.keys, &input, &mut visit)?,
     }
     Ok(selected_count)
 }

@@ -7,8 +7,10 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use cuckoo::{Filter, Refusal};
 
+use crate::clock::ClockOptions;
 use crate::filter_file::{LockedPath, load_filter};
 use crate::input::{Batch, InputOptions, read_files};
+use crate::key_conversion::MixedKeyOptions;
 
 #[derive(Args)]
 pub struct AddArguments {
@@ -16,12 +18,18 @@ pub struct AddArguments {
     #[arg(value_name = "FILTER")]
     path: PathBuf,
 
-    /// Skip keys that appear to be present. Removing keys from the filter is unsafe afterwards
+    /// Skip keys that appear to be present. No key can be removed from the filter afterwards
     #[arg(long)]
     if_absent: bool,
 
     #[command(flatten)]
+    mixed_keys: MixedKeyOptions,
+
+    #[command(flatten)]
     input: InputOptions,
+
+    #[command(flatten)]
+    clock: ClockOptions,
 }
 
 #[derive(Args)]
@@ -30,14 +38,23 @@ pub struct RemoveArguments {
     #[arg(value_name = "FILTER")]
     path: PathBuf,
 
+    /// Remove keys even after --if-absent or --union, although that can lose other keys
+    #[arg(long)]
+    allow_unsafe_removal: bool,
+
+    #[command(flatten)]
+    mixed_keys: MixedKeyOptions,
+
     #[command(flatten)]
     input: InputOptions,
 }
 
 pub fn add_keys(arguments: &AddArguments) -> Result<()> {
     let locked = LockedPath::acquire(&arguments.path)?;
-    let filter = load_filter(&arguments.path)?;
-    update_filter(locked, filter, &arguments.input, |filter, batch, is_added| {
+    let mut filter = load_filter(&arguments.path, &arguments.clock)?;
+    let (input, conversion) =
+        arguments.mixed_keys.prepare_write(&filter, &arguments.path, &arguments.input)?;
+    update_filter(&mut filter, &input, |filter, batch, is_added| {
         let result = match arguments.if_absent {
             true => filter.add_many_if_absent(batch.keys, Some(is_added)).map(drop),
             false => filter.add_many(batch.keys, Some(is_added)),
@@ -46,7 +63,9 @@ pub fn add_keys(arguments: &AddArguments) -> Result<()> {
             let index = find_rejected_key(filter, batch, is_added, arguments.if_absent);
             batch.create_error(index, describe_refusal(refusal, filter, &arguments.path))
         })
-    })
+    })?;
+    conversion.record_if_used(&filter);
+    locked.save(&filter)
 }
 
 /// Returns the index of the first key that a failed batch neither stored nor skipped.
@@ -76,9 +95,19 @@ fn describe_refusal(refusal: Refusal, filter: &Filter, path: &Path) -> String {
 
 pub fn remove_keys(arguments: &RemoveArguments) -> Result<()> {
     let (locked, name) = (LockedPath::acquire(&arguments.path)?, arguments.path.display());
-    let filter = load_filter(&arguments.path)?;
-    ensure!(filter.stats().ttl.is_none(), "{name} has a TTL, so its keys can only expire");
-    update_filter(locked, filter, &arguments.input, |filter, batch, is_removed| {
+    let mut filter = load_filter(&arguments.path, &ClockOptions::default())?;
+    let stats = filter.stats();
+    ensure!(stats.ttl.is_none(), "{name} has a TTL, so its keys can only expire");
+    ensure!(
+        !stats.is_removal_unsafe || stats.allow_unsafe_removal || arguments.allow_unsafe_removal,
+        "keys cannot be removed from {name} after add-if-absent, uniq or a union, because a removal \
+         could also delete a different key: build the filter again from its keys, or use \
+         --allow-unsafe-removal"
+    );
+    let (input, _) =
+        arguments.mixed_keys.prepare_write(&filter, &arguments.path, &arguments.input)?;
+    filter.set_allow_unsafe_removal(true);
+    update_filter(&mut filter, &input, |filter, batch, is_removed| {
         filter.try_remove_many(batch.keys, Some(is_removed))?;
         if let Some(index) = is_removed.iter().position(|&is_removed| !is_removed) {
             let cause = format_args!(
@@ -87,20 +116,21 @@ pub fn remove_keys(arguments: &RemoveArguments) -> Result<()> {
             bail!(batch.create_error(index, cause));
         }
         Ok(())
-    })
+    })?;
+    // The option applies only to this command.
+    filter.set_allow_unsafe_removal(stats.allow_unsafe_removal);
+    locked.save(&filter)
 }
 
-/// Calls `apply` with each batch and a result for each of its keys, and then saves the filter.
+/// Calls `apply` with each batch and a result for each of its keys.
 fn update_filter(
-    locked: LockedPath,
-    mut filter: Filter,
+    filter: &mut Filter,
     input: &InputOptions,
     apply: impl Fn(&mut Filter, &Batch<'_>, &mut [bool]) -> Result<()>,
 ) -> Result<()> {
     let mut results = Vec::new();
     read_files(input, false, &mut |batch| {
         results.resize(batch.keys.len(), false);
-        apply(&mut filter, batch, &mut results).map(ControlFlow::Continue)
-    })?;
-    locked.save(&filter)
+        apply(filter, batch, &mut results).map(ControlFlow::Continue)
+    })
 }

@@ -54,8 +54,7 @@ impl KeyDecoder {
                 (Ok(_), None) => {
                     return Err(describe(
                         "in Unicode's composed form, so it differs from keys that look the same: \
-                         use --normalize nfc to compose it, or --normalize none to keep it, \
-                         and use the same form in every command on this filter",
+                         use --normalize nfc to compose it, or --normalize none to keep it",
                     ));
                 }
             },
@@ -91,6 +90,14 @@ pub struct KeyBuffer {
 }
 
 impl KeyBuffer {
+    pub fn with_capacity(key_count: usize, byte_count: usize) -> Self {
+        Self { bytes: Vec::with_capacity(byte_count), ends: Vec::with_capacity(key_count) }
+    }
+
+    pub fn get_key_count(&self) -> usize {
+        self.ends.len()
+    }
+
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.ends.clear();

@@ -18,6 +18,7 @@ mod table;
 mod text;
 
 pub use batch::Batch;
-pub use key_format::KeyBuffer;
+pub use key_format::{KeyBuffer, KeyFormat, Normalization};
 pub use options::InputOptions;
 pub use reader::{read_arguments, read_files};
+pub use text::trim_text;

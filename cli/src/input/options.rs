@@ -6,8 +6,9 @@ use clap::Args;
 use encoding_rs::Encoding;
 
 use super::key_format::{KeyDecoder, KeyFormat, Normalization};
+use super::source::has_extension;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct InputOptions {
     /// Files with one key per line, optionally compressed with gzip, zstd, xz, bzip2 or lz4. None, or
     /// -, is standard input
@@ -26,17 +27,17 @@ pub struct InputOptions {
     #[arg(long, requires = "column", help_heading = HEADING)]
     pub no_quotes: bool,
 
-    /// How a key is written
-    #[arg(long, value_name = "FORMAT", value_enum, default_value_t, help_heading = HEADING)]
-    key_format: KeyFormat,
+    /// How a key is written [default: the format that the filter records, or text]
+    #[arg(long, value_name = "FORMAT", value_enum, help_heading = HEADING)]
+    pub key_format: Option<KeyFormat>,
 
     /// The encoding of input without a byte-order mark, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["raw", "null"], value_parser = parse_encoding, help_heading = HEADING)]
     pub encoding: Option<&'static Encoding>,
 
-    /// How to treat a key with decomposed accents, which is otherwise an error
+    /// How to treat a key with decomposed accents [default: as the filter records, or fail]
     #[arg(long, value_name = "FORM", value_enum, conflicts_with_all = ["raw", "null"], help_heading = HEADING)]
-    normalize: Option<Normalization>,
+    pub normalize: Option<Normalization>,
 
     /// Take the exact bytes before each line feed, with no trimming or decoding. Compressed input is
     /// still decompressed
@@ -46,6 +47,10 @@ pub struct InputOptions {
     /// Like --raw, but a NUL byte ends each key
     #[arg(long, short = '0', help_heading = HEADING)]
     pub null: bool,
+
+    /// Whether lines are exact bytes because the filter records that, without `raw` or `null`.
+    #[arg(skip)]
+    pub is_raw_implied: bool,
 }
 
 const HEADING: &str = "Input options";
@@ -54,12 +59,23 @@ impl InputOptions {
     pub fn get_key_decoder(&self) -> KeyDecoder {
         let normalization =
             self.get_exact_terminator().map(|_| Normalization::None).or(self.normalize);
-        KeyDecoder { format: self.key_format, normalization }
+        KeyDecoder { format: self.key_format.unwrap_or_default(), normalization }
     }
 
     /// Returns the byte that ends a key if keys are exact bytes, or `None` if they are text.
     pub fn get_exact_terminator(&self) -> Option<u8> {
-        if self.null { Some(0) } else { self.raw.then_some(b'\n') }
+        if self.null { Some(0) } else { (self.raw || self.is_raw_implied).then_some(b'\n') }
+    }
+
+    /// Whether an option or a file name determines if lines are exact bytes or text.
+    pub fn selects_line_mode(&self) -> bool {
+        let is_table = |path: &PathBuf| has_extension(path, "csv") || has_extension(path, "tsv");
+        self.raw
+            || self.null
+            || self.column.is_some()
+            || self.encoding.is_some()
+            || self.normalize.is_some()
+            || self.files.iter().any(is_table)
     }
 }
 

@@ -17,7 +17,7 @@ use super::options::InputOptions;
 use super::row::Dialect;
 use super::source::{has_extension, is_standard_input, open_source};
 use super::table::{Rows, TableReader};
-use super::text::{TextValidator, trim_text};
+use super::text::{TextValidator, split_at_nul_byte, trim_text};
 
 type Visitor<'a> = &'a mut dyn FnMut(&Batch<'_>) -> Result<ControlFlow<()>>;
 
@@ -76,6 +76,7 @@ fn read_file(
     for_each_chunk(source.reader, terminator, |chunk| {
         let (chunk, text_result) = match terminator {
             None => validator.split_at_invalid_text(chunk),
+            Some(_) if options.is_raw_implied => split_at_nul_byte(chunk),
             Some(_) => (chunk, Ok(())),
         };
         let mut start = 0;

@@ -83,6 +83,16 @@ impl TextValidator {
     }
 }
 
+/// Returns the exact lines before the first one with a NUL byte, and the error for that line. A
+/// filter records `--raw` and `--null` alike, so that byte may end a key.
+pub fn split_at_nul_byte(chunk: Chunk<'_>) -> (Chunk<'_>, Result<()>) {
+    let Some(offset) = chunk.bytes.find_byte(0) else { return (chunk, Ok(())) };
+    let valid_len = chunk.bytes[..offset].rfind_byte(b'\n').map_or(0, |index| index + 1);
+    let cause = "the line has a NUL byte: use --null if that ends each key, or else --raw";
+    let lines = Chunk { bytes: &chunk.bytes[..valid_len], is_last: false, ..chunk };
+    (lines, Err(chunk.create_error(offset, cause)))
+}
+
 /// Removes surrounding whitespace. That includes the zero-width spaces of text from the web, and the
 /// byte-order marks inside concatenated files.
 #[inline]

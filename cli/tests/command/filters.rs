@@ -2,7 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use cuckoo::Clock;
+use cuckoo::{Clock, Filter};
 use serde_json::Value;
 
 use crate::workspace::{Workspace, generate_lines};
@@ -48,14 +48,16 @@ fn every_filter_option_reaches_the_file() {
         "",
         "bucket_size 3 is not 2, 4 or 8",
     );
-    workspace.assert_fails("create bad", "", "--capacity");
+    workspace.assert_fails("create bad --max-capacity none", "", "or `unlimited`");
+    workspace.assert_fails("create bad --max-capacity 1e30", "", "exceeds the limit");
     workspace.assert_fails("create bad --like out --seed 1", "", "cannot be used with");
 }
 
 #[test]
 fn add_and_remove_count_copies_and_are_all_or_nothing() {
     let workspace = Workspace::new();
-    workspace.run_ok("create out --capacity 100 --seed 1 --fingerprint-bits 32", "");
+    let options = "--capacity 100 --seed 1 --fingerprint-bits 32 --allow-unsafe-removal";
+    workspace.run_ok(&format!("create out {options}"), "");
     workspace.run_ok("add out", "ada\n".repeat(20) + "grace\n");
     workspace.run_ok("add out --if-absent", "ada\nedsger\nedsger\n");
     workspace.run_ok("remove out", "ada\ngrace\n");
@@ -139,7 +141,7 @@ fn a_clock_that_is_ahead_fails_a_merge_in_any_order() {
     let time = UNIX_EPOCH.elapsed().unwrap() + Duration::from_hours(2);
     ahead.set_time(time.as_millis() as u64).unwrap();
     ahead.add("grace").unwrap();
-    ahead.save(workspace.get_path("ahead")).unwrap();
+    ahead.with_clock(Clock::System).save(workspace.get_path("ahead")).unwrap();
     for sources in ["good ahead", "ahead good", "ahead ahead good", "good good ahead"] {
         for options in ["", " --mmap", " --union"] {
             let command = format!("merge -o merged {sources}{options}");
@@ -184,7 +186,7 @@ fn info_and_verify_report_the_statistics() {
     assert_eq!(workspace.run_ok("verify out", ""), "out: OK, 3 keys\n");
 
     let mut damaged = workspace.read("out");
-    damaged[200] ^= 1;
+    damaged[300] ^= 1;
     workspace.write("damaged", damaged);
     for command in ["verify", "verify --mmap"] {
         let (status, _, stderr) = workspace.run(&format!("{command} damaged"), "");
@@ -199,4 +201,46 @@ fn plan_sizes_a_table_that_would_not_fit_in_memory() {
     let rows: Vec<Vec<_>> = plan.lines().map(|line| line.split_whitespace().collect()).collect();
     assert_eq!(rows[1][..5], ["As", "requested", "62.09", "GiB", "33.3"]);
     assert_eq!(rows[2][..5], ["With", "--semi-sorted", "60.15", "GiB", "32.3"]);
+}
+
+#[test]
+fn a_filter_needs_no_size() {
+    let (workspace, keys) = (Workspace::new(), generate_lines(0..50_000));
+    let unlimited = Filter::unlimited().unwrap().stats().max_capacity;
+    for (command, expected_max_capacity) in [
+        ("create default", unlimited),
+        ("create --max-capacity Unlimited --capacity 1k explicit", unlimited),
+        ("create --max-capacity 50k limited", 50_000),
+        ("build --max-capacity unlimited -o built", unlimited),
+    ] {
+        let name = command.rsplit(' ').next().unwrap();
+        workspace.run_ok(&format!("{command} --seed 1"), "");
+        assert!(workspace.read(name).len() < 100_000, "{command}");
+        workspace.run_ok(&format!("add {name}"), &keys);
+        assert_eq!(workspace.run_ok(&format!("query {name} --count"), &keys), "50000\n");
+        let stats = workspace.load(name).stats();
+        assert!(
+            stats.max_capacity == expected_max_capacity && stats.max_false_positive_rate <= 0.001
+        );
+    }
+}
+
+#[test]
+fn plan_predicts_the_memory_of_a_growing_filter() {
+    let workspace = Workspace::new();
+    for (options, row_count) in [("--seed 1", 9), ("--seed 1 --capacity 5k --max-capacity 1M", 4)] {
+        let plan = workspace.run_ok(&format!("plan {options}"), "");
+        let rows: Vec<Vec<_>> = (plan.split_once("\n\n").unwrap().1.lines().skip(1))
+            .map(|line| line.split_whitespace().collect())
+            .collect();
+        assert_eq!(rows.len(), row_count, "{plan}");
+        let row = rows.iter().find(|row| row[0] == "100,000").unwrap();
+        workspace.run_ok(&format!("create out --force {options}"), "");
+        workspace.run_ok("add out", generate_lines(0..100_000));
+        let actual_bits = workspace.read("out").len() as f64 * 8.0 / 100_000.0;
+        assert!(
+            (row[3].parse::<f64>().unwrap() - actual_bits).abs() < 0.5,
+            "{actual_bits}\n{plan}"
+        );
+    }
 }

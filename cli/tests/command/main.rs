@@ -10,4 +10,5 @@ mod remedies;
 mod streams;
 mod tables;
 mod text;
+mod usage;
 mod workspace;

@@ -42,9 +42,9 @@ fn uniq_saves_exactly_the_printed_lines_when_its_filter_fills() {
 }
 
 #[test]
-fn uniq_needs_a_rate_and_reports_a_full_filter() {
+fn uniq_with_a_limit_needs_a_rate_and_reports_a_full_filter() {
     let workspace = Workspace::new();
-    workspace.assert_fails("uniq", "", "--false-positive-rate <RATE>");
+    workspace.assert_fails("uniq --max-capacity 10", "", "with --false-positive-rate");
     let (status, stdout, stderr) =
         workspace.run(&format!("{UNIQ} --max-capacity 10"), generate_lines(0..1000));
     let printed_count = stdout.iter().filter(|&&byte| byte == b'\n').count() as u64;
@@ -61,10 +61,41 @@ fn uniq_needs_a_rate_and_reports_a_full_filter() {
 }
 
 #[test]
+fn uniq_needs_no_option_and_then_uses_the_whole_hash() {
+    let workspace = Workspace::new();
+    let input = generate_lines((0..200_000).flat_map(|number| [number, number / 2]));
+    for (command, hash_bits) in [
+        ("uniq", None),
+        ("uniq --max-capacity unlimited --state plain", Some(63)),
+        ("uniq --ttl 1h --state expiring", Some(59)),
+    ] {
+        assert!(workspace.run_ok(command, &input) == generate_lines(0..200_000), "{command}");
+        if let Some(hash_bits) = hash_bits {
+            assert_eq!(workspace.run_ok(command, &input), "");
+            let stats = workspace.load(command.rsplit(' ').next().unwrap()).stats();
+            // The bucket index and the fingerprint overlap, which adds an eighth.
+            let collision_rate = 1.125 * 200_000.0 / 2f64.powi(hash_bits);
+            assert!(stats.current_false_positive_rate <= 1.001 * collision_rate, "{stats:?}");
+        }
+    }
+}
+
+#[test]
+fn a_state_file_starts_small_at_any_rate() {
+    for options in ["--false-positive-rate 1e-8", "--false-positive-rate 1e-7 --ttl 1h", "-"] {
+        let workspace = Workspace::new();
+        assert_eq!(workspace.run_ok(&format!("uniq {options} --state state"), "a\n"), "a\n");
+        assert!(workspace.read("state").len() < 100_000, "{options}");
+    }
+}
+
+#[test]
 fn a_state_file_remembers_lines_between_runs() {
     let (workspace, command) = (Workspace::new(), format!("{UNIQ} --state state"));
-    assert_eq!(workspace.run_ok(&command, "a\nb\na\n"), "a\nb\n");
+    assert_eq!(workspace.run_ok(&format!("{command} --max-capacity 1G"), "a\nb\na\n"), "a\nb\n");
     assert_eq!(workspace.run_ok(&command, "b\nc\n"), "c\n");
+    assert_eq!(workspace.run_ok("uniq --state state", "c\nd\n"), "d\n");
+    workspace.assert_fails(&format!("{command} --max-capacity unlimited"), "", "--max-capacity 1");
     workspace.assert_fails(&format!("{command} --ttl 1h"), "", "state was created with no --ttl");
     workspace.assert_fails(
         &format!("{command} --max-capacity 2G"),
@@ -92,7 +123,7 @@ fn a_line_is_printed_again_after_its_ttl() {
     // This filter's time is the Unix epoch.
     let mut filter = Filter::with_options(&options).unwrap();
     filter.add("old").unwrap();
-    filter.save(workspace.get_path("state")).unwrap();
+    filter.with_clock(Clock::System).save(workspace.get_path("state")).unwrap();
     assert_eq!(workspace.run_ok(&format!("{UNIQ} --ttl 1h --state state"), "old\nold\n"), "old\n");
     assert_eq!(workspace.run_ok(&format!("{UNIQ} --ttl 1h --state state"), "old\n"), "");
 }

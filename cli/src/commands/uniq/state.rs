@@ -1,7 +1,6 @@
 //! The deduplication of `uniq --state`, which remembers only delivered lines.
 //!
 //! A line is delivered when it is in the output file, or when the reader of the pipe has read it.
-//! Its key enters the filter only then, so the filter can be saved at any time.
 
 use std::sync::{Mutex, MutexGuard};
 use std::thread;
@@ -11,8 +10,10 @@ use anyhow::Result;
 use cuckoo::Filter;
 
 use super::pending::PendingKeys;
+use super::selection::Rejection;
 use crate::filter_file::LockedPath;
-use crate::input::{Batch, KeyBuffer};
+use crate::input::Batch;
+use crate::key_conversion::KeyConversion;
 use crate::output::{Backlog, RecordBuffer, StandardOutput};
 
 /// `PIPE_BUF` on Linux. A write of this size is atomic, so an exit leaves no partial line in a pipe.
@@ -34,6 +35,7 @@ pub struct SharedState {
 
 struct State {
     filter: Filter,
+    conversion: KeyConversion,
     /// It is `None` after the final save.
     path: Option<LockedPath>,
     pending_keys: PendingKeys,
@@ -46,9 +48,15 @@ struct State {
 }
 
 impl SharedState {
-    pub fn new(filter: Filter, path: LockedPath, output: StandardOutput) -> Self {
+    pub fn new(
+        filter: Filter,
+        conversion: KeyConversion,
+        path: LockedPath,
+        output: StandardOutput,
+    ) -> Self {
         let state = State {
             filter,
+            conversion,
             path: Some(path),
             pending_keys: PendingKeys::default(),
             selected_len: 0,
@@ -76,12 +84,12 @@ impl SharedState {
         }
     }
 
-    /// Prints the new lines of `batch`. If one would exceed `max_capacity`, it returns that index.
+    /// Prints the new lines of `batch`. It stops at a key that the filter cannot hold.
     pub fn print_new_lines(
         &self,
         batch: &Batch<'_>,
         records: &mut RecordBuffer,
-    ) -> Result<Option<usize>> {
+    ) -> Result<Option<Rejection>> {
         let mut state = self.lock_unless_terminating();
         let backlog = self.output.get_backlog()?;
         let margin_len = if self.output.is_regular_file { 0 } else { READER_BUFFER_BYTES };
@@ -90,7 +98,9 @@ impl SharedState {
             false => state.written_len.saturating_sub(backlog.unread_len + margin_len),
         };
         state.commit(delivered_len)?;
-        let rejected_index = state.select_new_lines(batch, records)?;
+        let State { filter, pending_keys, selected_len, .. } = &mut *state;
+        let rejection = pending_keys.select_new_lines(filter, batch, records, *selected_len)?;
+        *selected_len += records.bytes.len() as u64;
         drop(state);
 
         let max_len = if self.output.is_regular_file { usize::MAX } else { ATOMIC_WRITE_BYTES };
@@ -102,7 +112,7 @@ impl SharedState {
             result?;
             state.written_len += part.len() as u64;
         }
-        Ok(rejected_index)
+        Ok(rejection)
     }
 
     /// Waits until the reader has read all the output or has exited, and then saves.
@@ -147,43 +157,6 @@ impl State {
         Ok(self.pending_keys.commit(delivered_len, &mut self.filter)?)
     }
 
-    /// Fills `records` with the new lines, up to the returned index if the filter is full.
-    fn select_new_lines(
-        &mut self,
-        batch: &Batch<'_>,
-        records: &mut RecordBuffer,
-    ) -> Result<Option<usize>> {
-        if self.filter.get_ttl().is_some() {
-            self.filter.sweep_expired()?;
-        }
-        // A line is printed before its key is added, so it needs a slot that the filter guarantees.
-        let stats = self.filter.stats();
-        // With a TTL, that includes the keys of one more tick, which is 1/15 of the TTL.
-        let extra_count = if stats.ttl.is_some() { stats.max_capacity / 15 } else { 0 };
-        let max_pending_count =
-            stats.max_capacity.saturating_add(extra_count).saturating_sub(stats.used_slots);
-        let mut is_present = vec![false; batch.keys.len()];
-        self.filter.contains_many(batch.keys, &mut is_present);
-        let (mut is_new, mut new_keys) =
-            (Vec::with_capacity(batch.keys.len()), KeyBuffer::default());
-        for (key, is_present) in batch.keys.iter().zip(is_present) {
-            let is_full = self.pending_keys.len() as u64 >= max_pending_count;
-            if is_full && !is_present && !self.pending_keys.contains(key) {
-                break;
-            }
-            let is_key_new = !is_present && self.pending_keys.reserve_key(key);
-            if is_key_new {
-                new_keys.push(key);
-            }
-            is_new.push(is_key_new);
-        }
-        records.fill(batch, &is_new, true);
-        let line_ends = records.record_ends.iter().map(|&end| self.selected_len + end as u64);
-        self.pending_keys.push_batch(new_keys, line_ends.collect());
-        self.selected_len += records.bytes.len() as u64;
-        Ok((is_new.len() < batch.keys.len()).then_some(is_new.len()))
-    }
-
     /// Whether waiting cannot deliver any more lines.
     fn is_settled(&self, backlog: Backlog) -> bool {
         backlog.is_closed || backlog.unread_len == 0 && !self.is_writing
@@ -196,6 +169,8 @@ impl State {
         let has_reader_exited_early = !output.is_regular_file && self.has_write_failed
             || backlog.is_closed && read_len < self.selected_len;
         let commit_result = if has_reader_exited_early { Ok(()) } else { self.commit(read_len) };
+        std::mem::take(&mut self.pending_keys).roll_back(&mut self.filter)?;
+        self.conversion.record_if_used(&self.filter);
         output.sync()?;
         path.save(&self.filter).and(commit_result)
     }

@@ -47,8 +47,9 @@ macro_rules! add_key {
 
 /// A compact summary of a set of keys, for which `key in filter` is never falsely False.
 ///
-/// It accepts `capacity` distinct keys, and is falsely True for at most the fraction
-/// `false_positive_rate` (by default 0.001) of other keys. `cuckoo.Options` describes `options`.
+/// It is falsely True for at most the fraction `false_positive_rate` (by default 0.001) of other
+/// keys. Without a `capacity`, it starts small and grows as needed. With one, it accepts that many
+/// distinct keys, in less memory. `cuckoo.Options` describes `options`.
 /// A key is a str, a bytes-like object, or an int in 0 to 2**64 - 1.
 #[pyclass(frozen, weakref, module = "cuckoo")]
 pub struct Filter(Handle);
@@ -56,14 +57,18 @@ pub struct Filter(Handle);
 #[pymethods]
 impl Filter {
     #[new]
-    #[pyo3(signature = (capacity, false_positive_rate = None, **options))]
+    #[pyo3(signature = (capacity = None, false_positive_rate = None, **options))]
     fn new(
-        capacity: &Object<'_>,
+        capacity: Option<&Object<'_>>,
         false_positive_rate: Option<f64>,
         options: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
-        let capacity = extract_argument("capacity", capacity)?;
-        let options = create_options(capacity, false_positive_rate, options)?;
+        let capacity = extract_option("capacity", capacity)?;
+        let mut options = create_options(capacity.unwrap_or(0), false_positive_rate, options)?;
+        if capacity.is_none() {
+            let max_capacity = *options.max_capacity.get_or_insert(Options::UNLIMITED);
+            options.capacity = u64::from(max_capacity != Options::UNLIMITED);
+        }
         Self::from_result(cuckoo::Filter::with_options(&options))
     }
 

@@ -4,7 +4,7 @@ use cuckoo::{Clock, Options};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyFloat};
 
 use crate::buffer::StridedBuffer;
 use crate::errors::{MAX_QUOTED_CHARS, abbreviate_text, get_type_name};
@@ -21,7 +21,7 @@ pub fn create_options(
     for (name, value) in keywords.into_iter().flatten() {
         let (name, value) = (name.extract()?, Some(&value).filter(|value| !value.is_none()));
         match name {
-            "max_capacity" => options.max_capacity = extract_option(name, value)?,
+            "max_capacity" => options.max_capacity = value.map(extract_max_capacity).transpose()?,
             "fingerprint_bits" => options.fingerprint_bits = extract_option(name, value)?,
             "bucket_size" => options.bucket_size = extract_option(name, value)?,
             "load_factor" => options.load_factor = extract_option(name, value)?,
@@ -45,6 +45,14 @@ pub fn create_options(
     // A starting time implies the manual clock.
     let clock = clock.or(time_ms.map(|_| Clock::Manual)).unwrap_or_default();
     Ok(Options { clock, time_ms: time_ms.unwrap_or(0), ..options })
+}
+
+/// Converts an integer, or `math.inf` for no limit.
+fn extract_max_capacity(value: &Bound<'_, PyAny>) -> PyResult<u64> {
+    match value.cast::<PyFloat>() {
+        Ok(number) if number.value() == f64::INFINITY => Ok(Options::UNLIMITED),
+        _ => extract_argument("max_capacity", value),
+    }
 }
 
 /// No error quotes `value`, which is secret.

@@ -1,6 +1,7 @@
 """Single calls, settings and merges."""
 
 import copy
+import math
 import sys
 import weakref
 from collections import Counter
@@ -66,6 +67,32 @@ def test_stats_report_the_settings():
     assert stats.slots >= 1600
 
 
+@pytest.mark.parametrize(
+    "create",
+    [
+        cuckoo.Filter,
+        lambda: cuckoo.Filter(ttl=3600),
+        lambda: cuckoo.Filter(100, max_capacity=math.inf),
+        lambda: cuckoo.Filter.from_keys([0], max_capacity=math.inf),
+    ],
+)
+def test_an_unlimited_filter_starts_small_and_grows(create):
+    subject = create()
+    assert len(subject.to_bytes()) < 100_000
+    subject.add_many(range(100_000))
+    assert all(subject.copy().contains_many(range(100_000)))
+    assert 10**10 < subject.stats().max_capacity < 10**11
+    assert subject.stats().max_false_positive_rate <= 0.001
+
+
+def test_a_maximum_capacity_needs_no_capacity():
+    subject = cuckoo.Filter(false_positive_rate=1e-12, max_capacity=1_000_000, seed=1)
+    assert len(subject.to_bytes()) < 100_000
+    subject.add_many(range(100_000))
+    assert subject.contains_many(range(200_000)) == [True] * 100_000 + [False] * 100_000
+    assert subject.stats().max_capacity == 1_000_000
+
+
 def test_none_selects_each_default():
     options = dict.fromkeys(cuckoo.Options.__annotations__) | {"seed": 1}
     assert cuckoo.Filter(9, None, **options).stats() == cuckoo.Filter(9, 0.001, seed=1).stats()
@@ -80,6 +107,8 @@ def test_none_selects_each_default():
         ({"capacity": 2**63}, ValueError, "exceeds the limit"),
         ({"false_positive_rate": 1}, ValueError, "false_positive_rate 1.0"),
         ({"max_capacity": 5}, ValueError, "max_capacity 5 is less than capacity 10"),
+        ({"max_capacity": 1e6}, TypeError, "invalid max_capacity 1000000.0"),
+        ({"max_capacity": -math.inf}, TypeError, "invalid max_capacity -inf"),
         ({"seed": 0}, ValueError, "invalid seed 0"),
         ({"clock": "wall"}, ValueError, 'clock is "wall"'),
         ({"error_rate": 0.1}, TypeError, "unexpected keyword argument 'error_rate'"),

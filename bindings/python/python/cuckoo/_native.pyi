@@ -44,7 +44,7 @@ class Filter:
     allow_unsafe_removal: bool
     def __new__(
         cls,
-        capacity: SupportsIndex,
+        capacity: SupportsIndex | None = None,
         false_positive_rate: float | None = None,
         **options: Unpack[Options],
     ) -> Self: ...

@@ -8,7 +8,8 @@ from typing import Any, Literal, SupportsIndex, TypedDict
 class Options(TypedDict, total=False):
     """The keyword arguments of Filter and Filter.from_keys. None selects the default.
 
-    max_capacity: The number of distinct keys up to which the filter grows. By default it does not.
+    max_capacity: The number of distinct keys up to which the filter grows, or math.inf.
+        The default is math.inf for a Filter without a capacity, and otherwise the capacity.
     ttl: The seconds after which a key expires. By default keys never expire.
     clock: With "manual", only set_time and merges advance the time. The default is "system".
     time: The starting time, as a datetime or in Unix seconds. It implies the manual clock.
@@ -22,7 +23,7 @@ class Options(TypedDict, total=False):
     load_factor: The fraction of slots in use at capacity.
     """
 
-    max_capacity: SupportsIndex | None
+    max_capacity: SupportsIndex | float | None
     ttl: float | timedelta | None
     clock: Literal["system", "manual"] | None
     time: float | datetime | None

@@ -27,6 +27,8 @@ def get_copy_count(variant: str, key_index: int) -> int:
 
 
 def fill_filter(target: cuckoo.Filter, variant: str, keys: list[bytes]) -> cuckoo.Filter:
+    # This resets the time that new_like inherits.
+    target.clear()
     for index, key in enumerate(keys):
         if variant == "expiring":
             target.set_time(get_time(index // KEYS_PER_TICK))

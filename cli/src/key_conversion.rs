@@ -74,13 +74,18 @@ impl KeyConversion {
 
     /// Returns the conversion that reads the keys of both, or `None` if there is none.
     fn combine(self, other: Self) -> Option<Self> {
-        let has_bytes = |it: Self| matches!(it.format, KeyFormat::Bytes | KeyFormat::Hex);
         if self == other || [self.format, other.format].contains(&KeyFormat::Unknown) {
-            Some(self)
-        } else if self == PROGRAM_BYTES {
-            has_bytes(other).then_some(other)
-        } else {
-            (other == PROGRAM_BYTES && has_bytes(self)).then_some(self)
+            return Some(self);
+        }
+        let specific = match (self, other) {
+            (PROGRAM_BYTES, specific) | (specific, PROGRAM_BYTES) => specific,
+            _ => return None,
+        };
+        match (specific.format, specific.normalization) {
+            // The program's keys may not be in NFC, so a decomposed key must remain an error.
+            (KeyFormat::Bytes, Some(Normalization { is_nfc: true, .. })) => Some(PROGRAM_BYTES),
+            (KeyFormat::Bytes | KeyFormat::Hex, _) => Some(specific),
+            _ => None,
         }
     }
 }
@@ -120,15 +125,7 @@ impl MixedKeyOptions {
         let recorded = KeyConversion::from_filter(filter);
         let options = recorded.complete_options(options)?;
         let written = KeyConversion::from_input(&options);
-        let decoder = options.get_key_decoder();
-        let is_default =
-            decoder.format == input::KeyFormat::Text && decoder.normalization.is_none();
-        let combined = match recorded {
-            _ if filter.is_empty() => Some(written),
-            // The program's own keys may not be in NFC.
-            PROGRAM_BYTES if is_default => Some(recorded),
-            _ => recorded.combine(written),
-        };
+        let combined = if filter.is_empty() { Some(written) } else { recorded.combine(written) };
         ensure!(
             combined.is_some() || self.allow_mixed_keys,
             "the key format of {} is {recorded}, but the input options select {written}, so later \

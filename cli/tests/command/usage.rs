@@ -186,7 +186,11 @@ fn the_bytes_of_a_program_can_be_text_or_digests() {
     let filter = Filter::from_keys(&create_options(), &["ada"]).unwrap();
     filter.save(workspace.get_path("out")).unwrap();
     workspace.run_ok("add out", "grace\n");
-    workspace.assert_fails("query out", DECOMPOSED, "--normalize");
+    workspace.run_ok(&format!("{BUILD} -o text"), "edsger\n");
+    workspace.run_ok("merge -o merged text out", "");
+    for command in ["query out", "query merged"] {
+        workspace.assert_fails(command, DECOMPOSED, "--normalize");
+    }
     workspace.assert_fails("add out --key-format u64", "7\n", "--allow-mixed-keys");
     workspace.run_ok("add out --key-format hex", "c0ffee\n");
     assert_eq!(workspace.run_ok("query out", "c0ffee\n616461\n"), "c0ffee\n616461\n");

@@ -100,7 +100,7 @@ static int fork_from_callback(void *context, const void *data, size_t len) {
 }
 
 static void a_fork_does_not_wait_for_a_stream_callback(void) {
-    shared_filter = create_filter((cuckoo_options){.capacity = 1000, .flags = CUCKOO_THREAD_SAFE});
+    shared_filter = create_filter((cuckoo_options){.capacity = 20000, .flags = CUCKOO_THREAD_SAFE});
     add_range(shared_filter, 0, PERMANENT_KEY_COUNT);
     CHECK_OK(cuckoo_write(shared_filter, fork_from_callback, NULL));
     cuckoo_free(shared_filter);

@@ -194,7 +194,7 @@ fn documented_examples_print_the_expected_output() {
         ("docs/building.md", "100000 keys\n"),
         ("docs/c.md", "1 1 0\n"),
         ("docs/expiry.md", "maybe\ndefinitely not\n"),
-        ("docs/sizing.md", "9.40 bits per key\n"),
+        ("docs/sizing.md", "9.4 bits per key\n"),
     ];
     for (page, expected) in pages {
         let text = fs::read_to_string(resolve_path(page)).unwrap();

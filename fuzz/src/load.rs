@@ -160,10 +160,10 @@ fn mutate(mut filter: Filter, script: &[u8]) {
                 let _ = (filter.add_many(keys, None), shared.add_many_if_absent(keys, None));
                 return assert!(Filter::from_bytes(&filter.to_bytes().unwrap()).is_ok());
             }
-            // The initial size follows from the header's capacity, which can be forged.
-            6 if filter.stats().capacity <= 100_000 => {
-                assert!(filter.new_like().unwrap().is_empty())
-            }
+            // The initial table has a load of at least 1/8, and a TTL can double the key count.
+            6 => assert!(
+                filter.new_like().unwrap().stats().slots <= 16 * filter.stats().slots + 8 * 2048
+            ),
             _ => return,
         }
         if filter.len() != shared.len() || filter.is_empty() {

@@ -183,7 +183,10 @@ fn serialized_bytes_are_platform_independent() {
             XxHash3_64::oneshot(&filter.to_bytes().unwrap()) as u32
         })
     };
-    let expected = [[2634300008, 4032460771, 2087009602, 3273990394], [0, 0, 0, 0]];
+    let expected = [
+        [2634300008, 4032460771, 2087009602, 3273990394],
+        [518215924, 3539390371, 2807168736, 2172433722],
+    ];
     assert_eq!([1, usize::MAX].map(compute_checksums), expected);
 }
 

@@ -67,6 +67,7 @@ fn each_invalid_header_field_is_named() {
         (24, &[0], "seed is 0"),
         (32, &[0], "capacity is 0 or exceeds"),
         (34, &[1], "capacity is 0 or exceeds"),
+        (32, &9000u64.to_le_bytes(), "capacity exceeds the slot count"),
         (43, &[1], "max_capacity exceeds"),
         (48, &1f64.to_le_bytes(), "load_factor"),
         (48, &[0; 8], "load_factor"),

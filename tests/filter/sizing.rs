@@ -38,8 +38,8 @@ fn a_hundred_thousand_keys_use_few_bits_and_meet_their_rate() {
 fn each_tighter_bound_on_the_key_count_saves_memory() {
     let growing = [Options::UNLIMITED, 1_000_000_000, 10_000_000]
         .map(|max_capacity| create_growing_options(1, max_capacity));
-    let bits_per_key = growing.iter().chain([&create_options(1_000_000)]).map(|options| {
-        let bits = create_filled_filter(options, 1_000_000).stats().memory_bytes as f64 * 8e-6;
+    let bits_per_key = growing.into_iter().chain([create_options(1_000_000)]).map(|options| {
+        let bits = create_filled_filter(&options, 1_000_000).stats().memory_bytes as f64 * 8e-6;
         println!("max_capacity {:?}: {bits:.1} bits per key", options.max_capacity);
         (bits * 10.0).round() / 10.0
     });

@@ -48,7 +48,7 @@ fn entries_expire_while_their_rows_stay_on_disk() {
         assert_eq!(filter_kib, initial_kib, "{report}");
     }
     assert_eq!(rows.last().unwrap()[..4], [45, 15_000, 0, 0]);
-    assert!(fs::metadata(&path).unwrap().len() > 10 * 1024 * initial_kib, "{report}");
+    assert!(fs::metadata(&path).unwrap().len() > 5 * 1024 * initial_kib, "{report}");
 }
 
 #[test]

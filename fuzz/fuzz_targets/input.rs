@@ -14,7 +14,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 /// The name of the file, and the options with which it is read.
-const CASES: [(&str, &[&str]); 12] = [
+const CASES: [(&str, &[&str]); 13] = [
     ("keys", &[]),
     ("keys", &["--raw"]),
     ("keys", &["--null", "--key-format=hex"]),
@@ -27,18 +27,23 @@ const CASES: [(&str, &[&str]); 12] = [
     ("keys", &["--normalize=nfc"]),
     ("keys", &["--encoding=shift_jis", "--normalize=none"]),
     ("keys.csv", &["--encoding=utf-16le"]),
+    ("keys", &["--imply-raw"]),
 ];
 
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
     input: input::InputOptions,
+    /// Reads as for a filter that records exact bytes.
+    #[arg(long)]
+    imply_raw: bool,
 }
 
 /// Returns each record with its key, or `None` if the file is rejected.
 fn read_records(path: &Path, bytes: &[u8], options: &[&str]) -> Option<Vec<[Vec<u8>; 2]>> {
     std::fs::write(path, bytes).unwrap();
-    let arguments = Arguments::parse_from([&["cuckoo", path.to_str()?], options].concat());
+    let mut arguments = Arguments::parse_from([&["cuckoo", path.to_str()?], options].concat());
+    arguments.input.is_raw_implied = arguments.imply_raw;
     let mut records = Vec::new();
     let result = input::read_files(&arguments.input, true, &mut |batch| {
         assert_eq!(batch.records.len(), batch.keys.len());

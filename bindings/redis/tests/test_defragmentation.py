@@ -28,6 +28,10 @@ def client(client):
     return client
 
 
+def get_fragmented_bytes(client):
+    return client.info("memory")["allocator_frag_bytes"]
+
+
 def delete_three_quarters(client):
     client.delete(*(key for key in client.keys("*") if int(key) % 4))
 
@@ -41,16 +45,13 @@ def defragment_until(client, condition):
 
 
 def test_small_filters_release_their_fragmented_memory(client):
-    def get_fragmented_bytes():
-        return client.info("memory")["allocator_frag_bytes"]
-
     client.eval(
         "for n = 1, 24000 do redis.call('CF.INSERT', n, 'CAPACITY', 200, 'ITEMS', n) end", 0
     )
     delete_three_quarters(client)
     # The values alone leave over 5 MB unused, and the tables over 15 MB.
-    wait_until(lambda: get_fragmented_bytes() > 20_000_000, "the statistics")
-    defragment_until(client, lambda: get_fragmented_bytes() < 4_000_000)
+    wait_until(lambda: get_fragmented_bytes(client) > 20_000_000, "the statistics")
+    defragment_until(client, lambda: get_fragmented_bytes(client) < 4_000_000)
 
 
 def test_counters_are_moved(client):
@@ -68,14 +69,14 @@ def test_counters_are_moved(client):
 
 def test_the_segments_of_partly_split_tables_are_moved(client):
     # Narrow slots make a segment smaller than the largest block that the allocator moves.
-    for key in range(48):
-        reserve_filter(
-            client, key, 100_000, "MAXCAPACITY", 140_000, "BUCKETSIZE", 2, "ERRORRATE", 0.01
-        )
-        insert_range(client, key, 0, 100)
+    options = (6500, "MAXCAPACITY", 9900, "BUCKETSIZE", 2, "ERRORRATE", 0.02)
+    for key in range(4000):
+        reserve_filter(client, key, *options)
     assert read_field(dump_filter(client, 0), "split_index") > 0
     delete_three_quarters(client)
-    defragment_until(client, lambda: client.info("stats")["active_defrag_hits"] > 40)
-    for key in client.keys("*"):
-        insert_range(client, key, 100, 20_000)
-        assert_all_found(client, {key: generate_items(20_000)[::19]})
+    # The values and the directories leave under 2 MB unused.
+    wait_until(lambda: get_fragmented_bytes(client) > 8_000_000, "the statistics")
+    defragment_until(client, lambda: get_fragmented_bytes(client) < 3_000_000)
+    for key in client.keys("*")[:10]:
+        insert_range(client, key, 0, 9000)
+        assert_all_found(client, {key: generate_items(9000)})

@@ -22,47 +22,53 @@ pub fn split_hashes(entry_space: &EntrySpace, hashes: &Column<u64>) -> [Column<u
 
 #[inline(always)]
 pub fn match_block(
-    swar: &SwarMasks,
+    get_masks: impl Fn(usize, usize) -> SwarMasks,
     bucket_parts: &[[Column<u64>; 2]],
     tags: &[Column<u32>; 2],
     window: Option<StampWindow>,
 ) -> Column<bool> {
     match window {
         None => match_block_with(
+            get_masks,
             bucket_parts,
             tags,
             #[inline(always)]
-            |bucket, tag| swar.match_tag(bucket, tag),
+            |swar, bucket, tag| swar.match_tag(bucket, tag),
         ),
         // This is the usual case in a filter that is being written.
         Some(StampWindow { expired_count: 0, .. }) => match_block_with(
+            get_masks,
             bucket_parts,
             tags,
             #[inline(always)]
-            |bucket, tag| swar.match_ignoring_stamp(bucket, tag),
+            |swar, bucket, tag| swar.match_ignoring_stamp(bucket, tag),
         ),
         Some(window) => match_block_with(
+            get_masks,
             bucket_parts,
             tags,
             #[inline(always)]
-            |bucket, tag| swar.match_ignoring_stamp(bucket, tag) & swar.match_live(bucket, window),
+            |swar, bucket, tag| {
+                swar.match_ignoring_stamp(bucket, tag) & swar.match_live(bucket, window)
+            },
         ),
     }
 }
 
 #[inline(always)]
 fn match_block_with(
+    get_masks: impl Fn(usize, usize) -> SwarMasks,
     bucket_parts: &[[Column<u64>; 2]],
     tags: &[Column<u32>; 2],
-    match_bucket: impl Fn(Matchable<u64>, u64) -> MatchMask<u64>,
+    match_bucket: impl Fn(SwarMasks, Matchable<u64>, u64) -> MatchMask<u64>,
 ) -> Column<bool> {
     // Two loops, so that each is vectorized for one element width.
     let mut masks = [MatchMask::default(); KEYS_PER_BLOCK];
     for (key, mask) in masks.iter_mut().enumerate() {
         for [first, second] in bucket_parts {
             *mask = *mask
-                | match_bucket(Matchable(first[key]), tags[0][key].into())
-                | match_bucket(Matchable(second[key]), tags[1][key].into());
+                | match_bucket(get_masks(0, key), Matchable(first[key]), tags[0][key].into())
+                | match_bucket(get_masks(1, key), Matchable(second[key]), tags[1][key].into());
         }
     }
     let mut results = [false; KEYS_PER_BLOCK];

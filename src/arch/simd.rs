@@ -27,17 +27,17 @@ pub trait Simd: Copy {
     }
 
     /// Returns for each key whether either of its buckets holds its tag in any of `bucket_parts`,
-    /// which are decoded for matching.
+    /// which are decoded for matching. `get_masks` takes a candidate's side and its key.
     /// With a `window`, the tags have no stamp, and match a slot with any stamp that is live in it.
     #[inline(always)]
     fn match_block(
         self,
-        swar: &SwarMasks,
+        get_masks: impl Fn(usize, usize) -> SwarMasks,
         bucket_parts: &[[Column<u64>; 2]],
         tags: &[Column<u32>; 2],
         window: Option<StampWindow>,
     ) -> Column<bool> {
-        generic::match_block(swar, bucket_parts, tags, window)
+        generic::match_block(get_masks, bucket_parts, tags, window)
     }
 }
 

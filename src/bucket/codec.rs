@@ -69,6 +69,8 @@ pub trait Codec {
     const SLOT_COUNTS: [bool; 3];
     /// Whether a bucket is one integer.
     const IS_PACKED: bool;
+    /// Whether every bucket is semi-sorted.
+    const IS_SEMI_SORTED: bool = false;
 
     fn get_operations(layout: &BucketLayout) -> &Self::Operations;
 
@@ -130,6 +132,7 @@ impl<P: PackedCodec> Codec for Packed<P> {
 
     const SLOT_COUNTS: [bool; 3] = [!P::IS_SEMI_SORTED, true, !P::IS_SEMI_SORTED];
     const IS_PACKED: bool = true;
+    const IS_SEMI_SORTED: bool = P::IS_SEMI_SORTED;
 
     #[inline(always)]
     fn get_operations(layout: &BucketLayout) -> &SwarMasks {

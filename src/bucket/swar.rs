@@ -48,6 +48,20 @@ impl SwarMasks {
         }
     }
 
+    /// Returns `a` if `mask` is all ones, and `b` if it is zero, for buckets of at most 64 bits.
+    #[inline(always)]
+    pub fn select_by_mask(mask: u64, a: &Self, b: &Self) -> Self {
+        let select = |a: u128, b: u128| (b as u64 ^ (a ^ b) as u64 & mask).into();
+        Self {
+            lsb_mask: select(a.lsb_mask, b.lsb_mask),
+            msb_mask: select(a.msb_mask, b.msb_mask),
+            last_slot_lsb: select(a.last_slot_lsb, b.last_slot_lsb),
+            bucket_mask: select(a.bucket_mask, b.bucket_mask),
+            slot_bits: b.slot_bits ^ (a.slot_bits ^ b.slot_bits) & mask as u32,
+            slot_count: a.slot_count,
+        }
+    }
+
     #[inline(always)]
     fn broadcast_tag<W: Word>(&self, tag: u64) -> W {
         W::truncate(self.lsb_mask).wrapping_mul(tag.into())

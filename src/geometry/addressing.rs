@@ -73,6 +73,12 @@ impl Addressing {
         entry.with_stamp(stamp, self.fingerprint_bits % u32::BITS)
     }
 
+    /// The remainder tells the compiler that narrow tags can be computed in 32-bit vector lanes.
+    #[inline(always)]
+    fn get_bucket_fold(&self, is_split: bool) -> u32 {
+        (self.fold - u32::from(is_split)) % u32::BITS
+    }
+
     /// Returns whether a split has made a bucket, and the bucket's index among those of its fold.
     #[inline(always)]
     pub fn get_level_index(&self, bucket_index: u32) -> (bool, u32) {
@@ -99,7 +105,7 @@ impl Addressing {
     #[inline(always)]
     pub fn unfold_candidate(&self, Candidate { bucket_index, tag }: Candidate) -> Entry {
         let (is_split, index) = self.get_level_index(bucket_index);
-        let fold = self.fold - u32::from(is_split);
+        let fold = self.get_bucket_fold(is_split);
         Entry {
             virtual_bucket: (index << fold) + (tag as u32 & !(u32::MAX << fold)),
             fingerprint: (tag >> fold) as u32,
@@ -171,9 +177,19 @@ impl Addressing {
         Entry { virtual_bucket, fingerprint }: Entry,
     ) -> (bool, u32, u64) {
         let is_split = virtual_bucket >> self.fold < self.split_index;
-        let fold = self.fold - u32::from(is_split);
+        let fold = self.get_bucket_fold(is_split);
         let low_bits = virtual_bucket & !(u32::MAX << fold);
-        (is_split, virtual_bucket >> fold, u64::from(fingerprint) << fold | u64::from(low_bits))
+        (
+            is_split,
+            virtual_bucket >> fold,
+            self.shift_into_tag(is_split, fingerprint) | u64::from(low_bits),
+        )
+    }
+
+    /// Returns the bits that `fingerprint` contributes to a tag.
+    #[inline(always)]
+    pub fn shift_into_tag(&self, is_split: bool, fingerprint: u32) -> u64 {
+        u64::from(fingerprint) << self.get_bucket_fold(is_split)
     }
 
     /// The inverse of [`Self::get_level_index`].

@@ -15,23 +15,38 @@ const MAX_SEGMENT_COUNT: u32 = 64;
 /// One step of growth writes to one segment.
 const MIN_SEGMENT_SHIFT: u32 = (2 * BUCKETS_PER_SPLIT).ilog2();
 
+/// The buckets of one fold.
 #[derive(Clone, Copy, Default)]
-struct Level {
+pub struct Level {
     bucket_count: u32,
-    bucket_bits: u16,
+    bucket_bits: u32,
     /// A segment has `2^shift` buckets.
-    shift: u16,
+    shift: u32,
+    /// Selects a bucket's index within its segment.
+    index_mask: u32,
+    /// The directory index of the first segment.
+    first_segment: u32,
 }
 
 impl Level {
-    fn new(parameters: &FilterParameters, fold: u32) -> Self {
+    fn new(parameters: &FilterParameters, fold: u32, first_segment: u32) -> Self {
         let bucket_count = parameters.get_bucket_count(TableSize::unsplit(fold));
         let shift = match parameters.is_growing() {
             true => ((bucket_count - 1) / MAX_SEGMENT_COUNT).bit_width().max(MIN_SEGMENT_SHIFT),
             false => u32::BITS,
         };
-        let bucket_bits = parameters.get_bucket_bits(fold) as u16;
-        Self { bucket_count, bucket_bits, shift: shift as u16 }
+        let (bucket_bits, index_mask) =
+            (parameters.get_bucket_bits(fold), !u32::MAX.unbounded_shl(shift));
+        Self { bucket_count, bucket_bits, shift, index_mask, first_segment }
+    }
+
+    /// Returns the segment of the bucket with `index`, and its first bit in that segment.
+    #[inline(always)]
+    pub fn locate(&self, index: u32) -> (u32, u64) {
+        (
+            self.first_segment + (index & !self.index_mask).wrapping_shr(self.shift),
+            u64::from(index & self.index_mask) * u64::from(self.bucket_bits),
+        )
     }
 
     #[inline(always)]
@@ -39,12 +54,7 @@ impl Level {
         u64::from(self.bucket_count).div_ceil(1 << self.shift) as usize
     }
 
-    /// Yields the extents of `buckets`. The level's first segment has the index `first_index`.
-    fn iterate_extents(
-        self,
-        first_index: usize,
-        buckets: Range<u32>,
-    ) -> impl Iterator<Item = Extent> + Clone {
+    fn iterate_extents(self, buckets: Range<u32>) -> impl Iterator<Item = Extent> + Clone {
         let (start, end) = (u64::from(buckets.start), u64::from(buckets.end));
         (start >> self.shift..end.div_ceil(1 << self.shift)).map(move |index| {
             let first_bucket = index << self.shift;
@@ -54,7 +64,7 @@ impl Level {
                     * u64::from(self.bucket_bits)
             };
             Extent {
-                segment_index: first_index + index as usize,
+                segment_index: self.first_segment as usize + index as usize,
                 segment_bytes: get_padded_bytes(count_bits(end_bucket)),
                 range: count_bits(start) / 8..count_bits(end) / 8,
             }
@@ -75,21 +85,22 @@ pub struct Extent {
 #[derive(Clone, Copy)]
 pub struct SegmentMap {
     levels: [Level; 2],
-    /// The index of the second level's first segment.
-    first_split_segment: u32,
 }
 
 impl SegmentMap {
     pub fn new(parameters: &FilterParameters, fold: u32) -> Self {
-        let unsplit = Level::new(parameters, fold);
-        let split = (fold > parameters.min_fold).then(|| Level::new(parameters, fold - 1));
-        let first_split_segment = unsplit.count_segments() as u32;
-        Self { levels: [unsplit, split.unwrap_or_default()], first_split_segment }
+        let unsplit = Level::new(parameters, fold, 0);
+        let first_segment = unsplit.count_segments() as u32;
+        let split = match fold > parameters.min_fold {
+            true => Level::new(parameters, fold - 1, first_segment),
+            false => Level { first_segment, ..Level::default() },
+        };
+        Self { levels: [unsplit, split] }
     }
 
     /// Returns the directory indices of the second level.
     pub fn get_split_segments(&self) -> Range<usize> {
-        let start = self.first_split_segment as usize;
+        let start = self.levels[1].first_segment as usize;
         start..start + self.levels[1].count_segments()
     }
 
@@ -101,20 +112,32 @@ impl SegmentMap {
 
     /// Returns the number of entries in the directory, which a table that never grows does not need.
     pub fn get_directory_len(&self) -> usize {
-        if u32::from(self.levels[0].shift) == u32::BITS { 0 } else { self.get_split_segments().end }
+        if self.levels[0].shift == u32::BITS { 0 } else { self.get_split_segments().end }
     }
 
-    /// Returns the segment of the bucket with `index` in its level, and its first bit in that segment.
     #[inline(always)]
-    pub fn locate(&self, is_split: bool, index: u32) -> (u32, u64) {
+    pub fn get_level(&self, is_split: bool) -> &Level {
+        select_unpredictable(is_split, &self.levels[1], &self.levels[0])
+    }
+
+    /// Like [`Self::get_level`], but field by field, which vectorizes.
+    #[inline(always)]
+    pub fn select_level(&self, is_split: bool) -> Level {
         let [unsplit, split] = &self.levels;
-        let select = |a: u16, b: u16| select_unpredictable(is_split, u32::from(a), u32::from(b));
-        let (shift, bucket_bits) =
-            (select(split.shift, unsplit.shift), select(split.bucket_bits, unsplit.bucket_bits));
-        let segment = index.unbounded_shr(shift);
-        let first_segment = select_unpredictable(is_split, self.first_split_segment, 0);
-        let index = index - segment.wrapping_shl(shift);
-        (first_segment + segment, u64::from(index) * u64::from(bucket_bits))
+        let select =
+            |get: fn(&Level) -> u32| select_unpredictable(is_split, get(split), get(unsplit));
+        Level {
+            bucket_count: select(|it| it.bucket_count),
+            bucket_bits: select(|it| it.bucket_bits),
+            shift: select(|it| it.shift),
+            index_mask: select(|it| it.index_mask),
+            first_segment: select(|it| it.first_segment),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_split_segment(&self, segment_index: u32) -> bool {
+        segment_index >= self.levels[1].first_segment
     }
 
     /// Yields the extents of a table in their serialized order. The last one includes the padding.
@@ -122,10 +145,10 @@ impl SegmentMap {
         &self,
         split_index: u32,
     ) -> impl Iterator<Item = Extent> + Clone + use<> {
-        let ([unsplit, split], end) = (self.levels, self.first_split_segment as usize);
-        let unsplit_extents = unsplit.iterate_extents(0, split_index..unsplit.bucket_count);
-        split.iterate_extents(end, 0..2 * split_index).chain(unsplit_extents.map(move |mut it| {
-            if it.segment_index + 1 == end {
+        let [unsplit, split] = self.levels;
+        let unsplit_extents = unsplit.iterate_extents(split_index..unsplit.bucket_count);
+        split.iterate_extents(0..2 * split_index).chain(unsplit_extents.map(move |mut it| {
+            if it.segment_index + 1 == split.first_segment as usize {
                 it.range.end = it.segment_bytes;
             }
             it
@@ -135,13 +158,12 @@ impl SegmentMap {
     /// Returns the extent of the segment to which the split of bucket `split_index` writes.
     pub fn get_destination(&self, split_index: u32) -> Extent {
         let buckets = 2 * split_index..2 * split_index + 1;
-        let mut extents =
-            self.levels[1].iterate_extents(self.first_split_segment as usize, buckets);
+        let mut extents = self.levels[1].iterate_extents(buckets);
         extents.next().expect("one bucket has one extent")
     }
 
     /// Returns the directory indices of the segments whose buckets have all been split.
     pub fn get_consumed_segments(&self, split_index: u32) -> Range<usize> {
-        0..self.locate(false, split_index).0 as usize
+        0..self.levels[0].locate(split_index).0 as usize
     }
 }

@@ -46,7 +46,7 @@ impl HashFunction {
         // Each function has its own loop, so that no loop has a branch.
         if let Self::Xxh3 { seed } = *self {
             for (hash, bytes) in pairs {
-                *hash = Self::Xxh3 { seed }.hash_bytes(bytes);
+                *hash = xxh3_64_with_seed(bytes.as_ref(), seed);
             }
         } else {
             pairs.for_each(|(hash, bytes)| *hash = self.hash_bytes(bytes));

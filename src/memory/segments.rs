@@ -4,6 +4,7 @@
 //! any of them.
 #![allow(unsafe_code)]
 
+use std::hint::select_unpredictable;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
@@ -32,30 +33,40 @@ impl Segment {
         let len = self.len.load(Acquire);
         ptr::slice_from_raw_parts_mut(self.start.load(Relaxed), len)
     }
+
+    /// Like [`Self::load`], but the compiler can reorder and merge its loads.
+    ///
+    /// # Safety
+    /// No other thread may publish this entry concurrently.
+    #[inline(always)]
+    unsafe fn read(&self) -> *mut [u8] {
+        // SAFETY: the caller excludes concurrent stores.
+        unsafe { ptr::slice_from_raw_parts_mut(*self.start.as_ptr(), *self.len.as_ptr()) }
+    }
 }
 
 /// Every segment is valid for reading for as long as the value exists. An owned one came from a
 /// [`TableBuffer`]. If any segment is not owned, nothing gets `&mut` access to its bytes.
 pub struct TableBytes {
     /// The segment of a table that has no directory.
-    only_segment: *mut [u8],
+    only_segment: Segment,
     directory: Vec<Segment>,
     split_index: AtomicU32,
     /// The segments with a lower index are owned.
     owned_count: u32,
 }
 
-// SAFETY: the pointers stand for owned or immutably borrowed bytes.
-unsafe impl Send for TableBytes {}
-// SAFETY: the same. Only `SeqlockMemory` writes through a shared reference, with atomics.
-unsafe impl Sync for TableBytes {}
-
 impl TableBytes {
     /// Returns memory in which every segment is empty. Without a directory, it has one segment.
     pub fn new(directory_len: usize) -> Result<Self, AllocationError> {
         let mut directory = alloc::allocate_vec(directory_len)?;
         directory.resize_with(directory_len, || Segment::new(EMPTY));
-        Ok(Self { only_segment: EMPTY, directory, split_index: 0.into(), owned_count: u32::MAX })
+        Ok(Self {
+            only_segment: Segment::new(EMPTY),
+            directory,
+            split_index: 0.into(),
+            owned_count: u32::MAX,
+        })
     }
 
     /// Returns memory that borrows `segments`, each of which comes with its index.
@@ -88,30 +99,38 @@ impl TableBytes {
     }
 
     #[inline(always)]
+    fn get_entry(&self, index: Option<u32>) -> &Segment {
+        let Some(index) = index else { return &self.only_segment };
+        let only_segment = std::slice::from_ref(&self.only_segment);
+        &select_unpredictable(self.directory.is_empty(), only_segment, &self.directory)
+            [index as usize]
+    }
+
+    #[inline(always)]
     pub(super) fn get_pointer(&self, index: Option<u32>) -> *mut [u8] {
-        match index.and_then(|index| self.directory.get(index as usize)) {
-            Some(segment) => segment.load(),
-            None => self.only_segment,
+        match index {
+            // SAFETY: only the entries of a directory are published.
+            None => unsafe { self.only_segment.read() },
+            Some(_) => self.get_entry(index).load(),
         }
     }
 
     #[inline(always)]
     pub fn get_segment(&self, index: Option<u32>) -> &[u8] {
-        // SAFETY: the segment is valid. `SeqlockMemory` lends `self` only while no thread writes.
-        unsafe { &*self.get_pointer(index) }
+        // SAFETY: the segment is valid. `SeqlockMemory` lends `self` only while no thread writes or
+        // publishes.
+        unsafe { &*self.get_entry(index).read() }
     }
 
     #[inline(always)]
     pub fn get_segment_mut(&mut self, index: Option<u32>) -> &mut [u8] {
         // SAFETY: `&mut self` is available only while every segment is owned.
-        unsafe { &mut *self.get_pointer(index) }
+        unsafe { &mut *self.get_entry(index).read() }
     }
 
     fn swap_pointer(&mut self, index: usize, bytes: *mut [u8]) -> *mut [u8] {
-        match self.directory.get_mut(index) {
-            Some(segment) => std::mem::replace(segment, Segment::new(bytes)).load(),
-            None => std::mem::replace(&mut self.only_segment, bytes),
-        }
+        let entry = self.directory.get_mut(index).unwrap_or(&mut self.only_segment);
+        std::mem::replace(entry, Segment::new(bytes)).load()
     }
 
     /// Makes `buffer` the segment at `index`, which must be an owned one. Returns the previous one.

@@ -68,6 +68,12 @@ impl TableGeometry {
         }
     }
 
+    /// A table with wide slots has them if it splits into packed buckets.
+    #[inline(always)]
+    pub(super) fn has_semi_sorted_buckets(&self) -> bool {
+        matches!(self.split_layout.codec, CodecKind::SemiSortedWord | CodecKind::SemiSorted)
+    }
+
     #[inline(always)]
     pub fn get_fold(&self) -> u32 {
         self.addressing.get_fold()

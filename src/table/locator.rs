@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::geometry::TableGeometry;
-use crate::bucket::{BucketLayout, Codec, Decoded};
+use crate::bucket::{BucketLayout, Codec, Decoded, Encoded, SlotOperations};
 use crate::geometry::Addressing;
 use crate::key::Entry;
 use crate::memory::{BucketMemory, Location};
@@ -16,7 +16,7 @@ pub struct Locator<'a> {
     pub addressing: Addressing,
     /// The layout of the unsplit buckets.
     pub layout: &'a BucketLayout,
-    is_flat: bool,
+    pub is_flat: bool,
 }
 
 impl<'a> Locator<'a> {
@@ -66,14 +66,15 @@ impl<'a> Locator<'a> {
     ) -> Location<'a> {
         let (segment_index, bit) = match self.is_flat {
             true => (0, u64::from(index) * u64::from(self.layout.bucket_bits)),
-            false => self.geometry.segments.locate(is_split, index),
+            false => self.geometry.segments.get_level(is_split).locate(index),
         };
+        let (word_index, bit_offset) = split_bit_index::<M>(bit);
         Location {
             layout: self.get_layout(is_split),
             bucket_index: self.addressing.get_bucket_index(is_split, index),
             segment_index: (!self.is_flat).then_some(segment_index),
-            word_index: (bit >> M::WORD_BITS_LOG2) as usize,
-            bit_offset: (bit % (1 << M::WORD_BITS_LOG2)) as u32,
+            word_index,
+            bit_offset,
         }
     }
 
@@ -104,6 +105,30 @@ impl<'a> Locator<'a> {
         )
     }
 
+    /// A concurrent write can make the result wrong.
+    #[inline(always)]
+    pub fn has_empty_slot<C: Codec, M: BucketMemory + ?Sized>(
+        &self,
+        memory: &M,
+        bucket_index: u32,
+    ) -> bool {
+        let location = self.locate_bucket::<M>(bucket_index);
+        if C::IS_SEMI_SORTED
+            || size_of::<C::Bucket>() == 8
+            || !C::IS_PACKED && self.geometry.has_semi_sorted_buckets()
+        {
+            let (bucket, operations) = self.read_bucket::<C, M>(memory, bucket_index);
+            return operations.has_empty_slot(bucket);
+        }
+        // The last slot of a long plain bucket is enough, and its top bits include the fingerprint.
+        let read_bits = location.layout.swar.slot_bits.min(32);
+        let (word_index, bit_offset) =
+            location.get_position(location.layout.bucket_bits - read_bits, M::WORD_BITS_LOG2);
+        let Encoded(bits) =
+            memory.read_unvalidated::<u64>(Location { word_index, bit_offset, ..location });
+        bits << (64 - read_bits) == 0
+    }
+
     #[inline(always)]
     #[cfg_attr(false, mutants::skip)] // Changes only speed.
     pub fn prefetch_bucket<C: Codec, M: BucketMemory + ?Sized>(
@@ -114,6 +139,12 @@ impl<'a> Locator<'a> {
         let Location { segment_index, word_index, .. } = self.locate_bucket::<M>(bucket_index);
         prefetch_word(memory, segment_index, word_index, Some(M::get_read_len::<C::Bucket>() - 1));
     }
+}
+
+/// Returns the index of the word that holds `bit`, and the offset of `bit` in that word.
+#[inline(always)]
+pub fn split_bit_index<M: BucketMemory + ?Sized>(bit: u64) -> (usize, u32) {
+    ((bit >> M::WORD_BITS_LOG2) as usize, (bit % (1 << M::WORD_BITS_LOG2)) as u32)
 }
 
 /// Prefetches a word of a segment, and the byte at `last_byte_offset` from it.

@@ -71,7 +71,7 @@ pub fn insert_chunk(
         return 0;
     }
     let (mut entry_chunk, mut is_new) = (EntryChunk::new(), [false; MAX_CHUNK_LEN]);
-    let (entries, ids) = entry_chunk.fill(writer.table.geometry, &keys);
+    let entries = &*entry_chunk.fill(writer.table.geometry, &keys);
     let options = BatchInsertOptions {
         rule: DuplicateRule::Skip,
         stops_at_failure: true,
@@ -85,22 +85,7 @@ pub fn insert_chunk(
     // A deferred entry has no slot yet, so it must not get a counter.
     deferred.iter().for_each(|&index| is_new[index as usize] = true);
 
-    let (mut repeat_indices, mut repeat_count) = ([0u16; MAX_CHUNK_LEN], 0);
-    for (index, &is_new) in is_new[..len].iter().enumerate() {
-        repeat_indices[repeat_count] = index as u16;
-        repeat_count += usize::from(!is_new);
-    }
-    let mut failed_indices = ArrayVec::<u16, MAX_CHUNK_LEN>::new();
-    let repeat_indices = &repeat_indices[..repeat_count];
-    for (position, &index) in repeat_indices.iter().enumerate() {
-        if let Some(&later_index) = repeat_indices.get(position + PREFETCH_DISTANCE) {
-            writer.counters.prefetch(ids[usize::from(later_index)]);
-        }
-        let (entry, id) = (entries[usize::from(index)], ids[usize::from(index)]);
-        if try_increase_counter_by_id(&mut writer, entry, id, 1) != Ok(true) {
-            failed_indices.push(index);
-        }
-    }
+    let failed_indices = count_repeats(&mut writer, entries, &is_new[..len]);
     drop(writer);
 
     state.stored_count += len - failed_indices.len() - deferred.len();
@@ -111,6 +96,33 @@ pub fn insert_chunk(
         results.get_mut(index).into_iter().for_each(|result| *result = is_stored);
     }
     len
+}
+
+/// Counts the entries that are not new. Returns the indices of those that need the slow path.
+#[inline(never)]
+fn count_repeats<M: TableMemory>(
+    writer: &mut Writer<'_, M>,
+    entries: &[Entry],
+    is_new: &[bool],
+) -> ArrayVec<u16, MAX_CHUNK_LEN> {
+    let (mut indices, mut repeat_count) = ([0u16; MAX_CHUNK_LEN], 0);
+    for (index, &is_new) in is_new.iter().enumerate() {
+        indices[repeat_count] = index as u16;
+        repeat_count += usize::from(!is_new);
+    }
+    let (indices, addressing) = (&indices[..repeat_count], writer.table.geometry.addressing);
+    let ids: ArrayVec<u64, MAX_CHUNK_LEN> =
+        indices.iter().map(|&index| addressing.get_entry_id(entries[usize::from(index)])).collect();
+    let mut failed_indices = ArrayVec::new();
+    for (position, (&index, &id)) in indices.iter().zip(&ids).enumerate() {
+        if let Some(&later_id) = ids.get(position + PREFETCH_DISTANCE) {
+            writer.counters.prefetch(later_id);
+        }
+        if try_increase_counter_by_id(writer, entries[usize::from(index)], id, 1) != Ok(true) {
+            failed_indices.push(index);
+        }
+    }
+    failed_indices
 }
 
 #[inline(never)]
@@ -148,7 +160,10 @@ pub fn remove_chunk<M: TableMemory>(
 ) -> usize {
     *keys = keys.slice(0, MAX_CHUNK_LEN);
     let mut chunk = EntryChunk::new();
-    let (entries, ids) = chunk.fill(writer.table.geometry, keys);
+    let (entries, addressing) =
+        (chunk.fill(writer.table.geometry, keys), writer.table.geometry.addressing);
+    let ids: ArrayVec<u64, MAX_CHUNK_LEN> =
+        entries.iter().map(|&entry| addressing.get_entry_id(entry)).collect();
     let (mut table_indices, mut table_len) = ([0u16; MAX_CHUNK_LEN], 0);
     for (index, &id) in ids.iter().enumerate() {
         if let Some(&later_id) = ids.get(index + PREFETCH_DISTANCE) {

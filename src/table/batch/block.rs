@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use crate::arch::{Column, EntryPoints, KEYS_PER_BLOCK, Kernel, Simd};
 use crate::bucket::Codec;
-use crate::geometry::Candidate;
+use crate::geometry::{Candidate, SegmentMap};
 use crate::key::{BatchSource, Entry, KeyBatch};
 use crate::memory::{BucketMemory, Location};
 use crate::table::bucket_pair::BucketPair;
 use crate::table::dispatch::Build;
 use crate::table::geometry::{CacheLevel, TableGeometry};
-use crate::table::locator::{Locator, prefetch_word};
+use crate::table::locator::{Locator, prefetch_word, split_bit_index};
 
 /// In any table, fewer keys than this are processed faster one at a time.
 pub const MIN_BATCH_SIZE: usize = 8;
@@ -37,12 +37,13 @@ impl TableGeometry {
 #[repr(C, align(64))]
 pub struct Block {
     word_indices: [Column<usize>; 2],
-    /// The bit offset in the low 7 bits. Unless the table is flat, whether the bucket is a split one,
-    /// the segment index in 24 bits, and the high half of the tag follow it.
+    /// The bit offset in the low half, and the segment index in the high half.
     details: [Column<u64>; 2],
     bucket_indices: [Column<u32>; 2],
     /// The low half of each tag.
     pub tags: [Column<u32>; 2],
+    /// The keys' fingerprints, which restore the high halves of wide tags. A flat table omits them.
+    fingerprints: Column<u32>,
     /// The index of the first key in its batch.
     pub start: usize,
     len: usize,
@@ -79,7 +80,7 @@ impl Block {
         [virtual_buckets, fingerprints]: [Column<u32>; 2],
         stamp: u32,
     ) {
-        let (addressing, layout) = (locator.addressing, *locator.layout);
+        let (addressing, bucket_bits) = (locator.addressing, locator.layout.bucket_bits);
         let ([first_indices, second_indices], [first_tags, second_tags]) =
             (&mut self.bucket_indices, &mut self.tags);
         (*first_indices, *first_tags) = (virtual_buckets, fingerprints);
@@ -92,25 +93,42 @@ impl Block {
             first_tags.iter_mut().for_each(|tag| *tag |= stamp_bits);
         }
         *second_tags = *first_tags;
-        let locator = locator.with_layout(&layout);
-        let (indices, tags) =
-            (self.bucket_indices.as_flattened_mut(), self.tags.as_flattened_mut());
-        for row in 0..2 * KEYS_PER_BLOCK {
-            let entry = Entry { virtual_bucket: indices[row], fingerprint: tags[row] };
-            let (is_split, index, tag) = addressing.fold_into_level(entry);
-            let location = locator.locate_in_level::<M>(is_split, index);
-            let low_details = location.bit_offset
-                | u32::from(is_split) << 7
-                | location.segment_index.unwrap_or(0) << 8;
-            (indices[row], tags[row]) = (location.bucket_index, tag as u32);
-            self.word_indices.as_flattened_mut()[row] = location.word_index;
-            self.details.as_flattened_mut()[row] = tag >> 32 << 32 | u64::from(low_details);
+        let (indices, word_indices, details) = (
+            self.bucket_indices.as_flattened_mut(),
+            self.word_indices.as_flattened_mut(),
+            self.details.as_flattened_mut(),
+        );
+        let mut store_location = |row: usize, segment_index: u32, bit: u64| {
+            let (word_index, bit_offset) = split_bit_index::<M>(bit);
+            word_indices[row] = word_index;
+            details[row] = u64::from(segment_index) << 32 | u64::from(bit_offset);
+        };
+        if locator.is_flat {
+            for (row, &index) in indices.iter().enumerate() {
+                store_location(row, 0, u64::from(index) * u64::from(bucket_bits));
+            }
+            return;
+        }
+        self.fingerprints = self.tags[0];
+        let segments = locator.geometry.segments;
+        for (row, (index, tag)) in indices.iter_mut().zip(self.tags.as_flattened_mut()).enumerate()
+        {
+            let entry = Entry { virtual_bucket: *index, fingerprint: *tag };
+            let (is_split, level_index, whole_tag) = addressing.fold_into_level(entry);
+            (*index, *tag) = (addressing.get_bucket_index(is_split, level_index), whole_tag as u32);
+            let (segment_index, bit) = segments.select_level(is_split).locate(level_index);
+            store_location(row, segment_index, bit);
         }
     }
 
     #[inline(always)]
     pub fn get_key_indices(&self) -> Range<usize> {
         0..self.len.min(KEYS_PER_BLOCK)
+    }
+
+    #[inline(always)]
+    pub fn is_split(&self, segments: &SegmentMap, side: usize, key: usize) -> bool {
+        segments.is_split_segment((self.details[side][key] >> 32) as u32)
     }
 
     #[inline(always)]
@@ -121,15 +139,19 @@ impl Block {
         key: usize,
     ) -> (Location<'a>, u64) {
         let details = self.details[side][key];
+        let is_split = self.is_split(&locator.geometry.segments, side, key);
         let location = Location {
-            layout: locator.get_layout(details & 1 << 7 != 0),
+            layout: locator.get_layout(is_split),
             bucket_index: self.bucket_indices[side][key],
             segment_index: get_segment_index(details, B::IS_FLAT),
             word_index: self.word_indices[side][key],
-            bit_offset: if B::IS_FLAT { details as u32 } else { details as u32 % 64 },
+            bit_offset: details as u32,
         };
-        let high_half = if B::Codec::IS_PACKED { 0 } else { details >> 32 << 32 };
-        (location, high_half | u64::from(self.tags[side][key]))
+        let high_bits = match B::Codec::IS_PACKED {
+            true => 0,
+            false => locator.addressing.shift_into_tag(is_split, self.fingerprints[key]),
+        };
+        (location, high_bits | u64::from(self.tags[side][key]))
     }
 
     #[inline(always)]
@@ -164,7 +186,7 @@ impl Block {
 
 #[inline(always)]
 fn get_segment_index(details: u64, is_flat: bool) -> Option<u32> {
-    (!is_flat).then_some(details as u32 >> 8)
+    (!is_flat).then_some((details >> 32) as u32)
 }
 
 /// Prefetches one of the two buckets of each key in a block.

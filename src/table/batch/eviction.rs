@@ -58,10 +58,26 @@ impl<'a, M: TableMemory> Operation<'a, M> for InsertInterleaved<'_> {
     type Output = Outcomes;
 
     #[inline(always)]
-    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, mut memory: M::Mut<'a>) -> Outcomes {
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, memory: M::Mut<'a>) -> Outcomes {
+        // A flat table can be nearly full, so its searches are longer. Any other has a smaller forest,
+        // which leaves stack space for wide tags and for counting.
+        match const { B::IS_FLAT } {
+            true => self.insert::<B, M, MAX_NODE_COUNT>(locator, memory),
+            false => self.insert::<B, M, { MAX_NODE_COUNT / 2 }>(locator, memory),
+        }
+    }
+}
+
+impl InsertInterleaved<'_> {
+    #[inline(always)]
+    fn insert<'a, B: Build, M: TableMemory, const NODE_COUNT: usize>(
+        self,
+        locator: Locator<'a>,
+        mut memory: M::Mut<'a>,
+    ) -> Outcomes {
         let (Self { entries, rule, stops_at_failure }, geometry) = (self, locator.geometry);
         let (mut forest, slot_count) =
-            (SearchForest::<B::Codec>::new(), locator.layout.swar.slot_count);
+            (SearchForest::<B::Codec, NODE_COUNT>::new(), locator.layout.swar.slot_count);
         // To save code size, other tables than flat ones interleave only with 4 slots.
         if entries.len() >= MIN_SEARCH_COUNT {
             if const { B::IS_FLAT && B::Codec::SLOT_COUNTS[0] } && slot_count == 2 {
@@ -106,16 +122,16 @@ impl<'a, M: TableMemory> Operation<'a, M> for InsertInterleaved<'_> {
 
 /// The search trees, as a structure of arrays. A node is the destination of a possible move.
 /// Expanding a node appends one child for each tag in its bucket.
-struct SearchForest<C: Codec> {
-    bucket_indices: ArrayVec<u32, MAX_NODE_COUNT>,
-    tags: ArrayVec<C::Tag, MAX_NODE_COUNT>,
+struct SearchForest<C: Codec, const NODE_COUNT: usize> {
+    bucket_indices: ArrayVec<u32, NODE_COUNT>,
+    tags: ArrayVec<C::Tag, NODE_COUNT>,
     /// The node of each expansion, in the order of their children.
     parents: ArrayVec<u16, { MAX_NODE_COUNT / 2 }>,
     /// For each search, its first node whose bucket has an empty slot.
     path_ends: [u16; MAX_SEARCH_COUNT],
 }
 
-impl<C: Codec> SearchForest<C> {
+impl<C: Codec, const NODE_COUNT: usize> SearchForest<C, NODE_COUNT> {
     #[inline(always)]
     fn new() -> Self {
         Self {
@@ -283,8 +299,7 @@ fn find_empty_slots<C: Codec, M: BucketMemory + ?Sized, const SLOT_COUNT: usize>
     let mut mask = 0;
     for bucket_indices in bucket_indices.iter().rev() {
         for &index in bucket_indices.iter().rev() {
-            let (bucket, operations) = locator.read_bucket::<C, M>(memory, index);
-            mask = 2 * mask + u64::from(operations.has_empty_slot(bucket));
+            mask = 2 * mask + u64::from(locator.has_empty_slot::<C, M>(memory, index));
         }
     }
     mask

@@ -10,7 +10,7 @@ use arrayvec::ArrayVec;
 
 use super::block::Block;
 use super::eviction::{MAX_SEARCH_COUNT, insert_interleaved};
-use super::pipeline::{BlockRing, Pipeline, with_prefetch};
+use super::pipeline::{BlockRing, Pipeline, Step, with_prefetch};
 use crate::arch::{Column, KEYS_PER_BLOCK};
 use crate::key::{Entry, KeyBatch};
 use crate::memory::{BucketMemory, TableMemory};
@@ -104,17 +104,10 @@ impl<'a, M: TableMemory> Operation<'a, M> for InsertBatch<'_, '_> {
                     present_mask: 0,
                     full_mask: 0,
                 };
-                // In a flat table, each kind of rule gets its own copy of the loop. Any other table
-                // nearly always grows, and never stores a second copy.
-                with_prefetch!(step, |prefetch| {
-                    if B::IS_FLAT && rule == DuplicateRule::Store {
-                        run.insert::<B, M>(&mut memory, DuplicateRule::Store, prefetch);
-                    } else if rule == DuplicateRule::Skip {
-                        run.insert::<B, M>(&mut memory, DuplicateRule::Skip, prefetch);
-                    } else {
-                        run.insert::<B, M>(&mut memory, rule, prefetch);
-                    }
-                });
+                match B::IS_FLAT {
+                    true => run.insert::<B, M::Flat>(&mut M::as_flat_mut(&mut memory), &step, rule),
+                    false => run.insert::<B, M>(&mut memory, &step, rule),
+                }
                 progress.record_pass::<B>(&run);
                 keys.start = run.keys.end;
             }
@@ -136,8 +129,28 @@ struct BlockInsert<'a> {
 }
 
 impl BlockInsert<'_> {
+    /// In a flat table, each kind of rule gets its own copy of the loop. Any other table nearly
+    /// always grows, and never stores a second copy.
     #[inline(always)]
     fn insert<B: Build, M: BucketMemory + ?Sized>(
+        &mut self,
+        memory: &mut M::Mut<'_>,
+        step: &Step<'_>,
+        rule: DuplicateRule,
+    ) {
+        with_prefetch!(step, |prefetch| {
+            if B::IS_FLAT && rule == DuplicateRule::Store {
+                self.insert_each::<B, M>(memory, DuplicateRule::Store, prefetch);
+            } else if rule == DuplicateRule::Skip {
+                self.insert_each::<B, M>(memory, DuplicateRule::Skip, prefetch);
+            } else {
+                self.insert_each::<B, M>(memory, rule, prefetch);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn insert_each<B: Build, M: BucketMemory + ?Sized>(
         &mut self,
         memory: &mut M::Mut<'_>,
         rule: DuplicateRule,

@@ -2,7 +2,7 @@
 
 use super::pipeline::{BlockRing, Pipeline, Step, with_prefetch};
 use crate::arch::{Column, KEYS_PER_BLOCK, Simd};
-use crate::bucket::{Codec, Word};
+use crate::bucket::{Codec, SwarMasks, Word};
 use crate::geometry::StampWindow;
 use crate::key::KeyBatch;
 use crate::memory::{BucketMemory, TableMemory};
@@ -40,7 +40,8 @@ impl<'a, M: TableMemory> Operation<'a, M> for ContainsBatch<'_> {
         let mut pipeline = Pipeline::new(locator.geometry, self.keys, &mut ring);
         let mut parts = [[[0; KEYS_PER_BLOCK]; 2]; 2];
         while let Some(step) = pipeline.advance::<B, M>(&locator, memory) {
-            let results = if B::IS_FLAT {
+            let results = if const { B::IS_FLAT || B::Codec::IS_PACKED && !B::Codec::IS_SEMI_SORTED }
+            {
                 match_columns::<B, M>(simd, &locator, memory, &step, self.window, &mut parts)
             } else {
                 match_each::<B, M>(&locator, memory, &step, self.window)
@@ -50,7 +51,7 @@ impl<'a, M: TableMemory> Operation<'a, M> for ContainsBatch<'_> {
     }
 }
 
-/// Loads all the buckets of a block in a flat table, and then matches them with vector instructions.
+/// Loads all the buckets of a block, and then matches them with vector instructions.
 #[inline(always)]
 fn match_columns<B: Build, M: BucketMemory + ?Sized>(
     simd: B::Simd,
@@ -62,7 +63,20 @@ fn match_columns<B: Build, M: BucketMemory + ?Sized>(
 ) -> Column<bool> {
     // A bucket of two words is matched in halves, because vector lanes have at most 64 bits.
     let part_count = size_of::<PackedWord<B>>() / 8;
-    let (swar, [lows, highs]) = (locator.layout.swar.split(part_count as u32), &mut *parts);
+    let [swar, split_swar] =
+        [false, true].map(|it| locator.get_layout(it).swar.split(part_count as u32));
+    let mut split_masks = [[0; KEYS_PER_BLOCK]; 2];
+    for side in 0..2 * usize::from(!B::IS_FLAT) {
+        for (key, mask) in split_masks[side].iter_mut().enumerate() {
+            *mask = u64::from(step.block.is_split(&locator.geometry.segments, side, key))
+                .wrapping_neg();
+        }
+    }
+    let get_masks = |side: usize, key: usize| match B::IS_FLAT {
+        true => swar,
+        false => SwarMasks::select_by_mask(split_masks[side][key], &split_swar, &swar),
+    };
+    let [lows, highs] = &mut *parts;
     with_prefetch!(step, |prefetch| for key in 0..KEYS_PER_BLOCK {
         prefetch(memory, key);
         let snapshots =
@@ -75,15 +89,16 @@ fn match_columns<B: Build, M: BucketMemory + ?Sized>(
             }
         }
     });
-    let (lows, highs) = (lows.as_flattened_mut(), highs.as_flattened_mut());
-    if part_count > 1 {
-        let half_bits = swar.slot_bits * swar.slot_count;
-        for (low, high) in lows.iter().zip(&mut *highs) {
+    for side in 0..2 * usize::from(part_count > 1) {
+        for (key, (low, high)) in lows[side].iter().zip(&mut highs[side]).enumerate() {
+            let SwarMasks { slot_bits, slot_count, .. } = get_masks(side, key);
+            let half_bits = slot_bits * slot_count;
             *high = high.shift_left(64 - half_bits) + (low.shift_right(half_bits - 1) >> 1);
         }
     }
+    let (lows, highs) = (lows.as_flattened_mut(), highs.as_flattened_mut());
     B::Codec::decode_columns(locator.layout, lows, highs);
-    simd.match_block(&swar, &parts[..part_count], &step.block.tags, window)
+    simd.match_block(get_masks, &parts[..part_count], &step.block.tags, window)
 }
 
 #[inline(always)]

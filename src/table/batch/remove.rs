@@ -1,9 +1,9 @@
 //! Removing a batch of keys. That equals a loop, but overlaps cache misses.
 
-use super::pipeline::{BlockRing, Pipeline, with_prefetch};
-use crate::arch::KEYS_PER_BLOCK;
+use super::pipeline::{BlockRing, Pipeline, Step, with_prefetch};
+use crate::arch::{Column, KEYS_PER_BLOCK};
 use crate::key::KeyBatch;
-use crate::memory::TableMemory;
+use crate::memory::{BucketMemory, TableMemory};
 use crate::table::dispatch::{Build, Operation, run};
 use crate::table::locator::Locator;
 use crate::table::view::TableMut;
@@ -36,17 +36,33 @@ impl<'a, M: TableMemory> Operation<'a, M> for RemoveBatch<'_> {
         let mut ring = BlockRing::new();
         let mut pipeline = Pipeline::new(locator.geometry, self.keys, &mut ring);
         while let Some(step) = pipeline.advance::<B, M>(&locator, &memory) {
-            let block = step.block;
-            let (mut results, mut removed_count) =
-                ([true; KEYS_PER_BLOCK], block.get_key_indices().len());
-            with_prefetch!(step, |prefetch| for key in block.get_key_indices() {
-                prefetch(&memory, key);
-                if !block.get_buckets::<B>(&locator, key).remove::<B::Codec, M>(&mut memory) {
-                    (results[key], removed_count) = (false, removed_count - 1);
+            let (results, removed_count) = match B::IS_FLAT {
+                true => {
+                    remove_block::<B, M::Flat>(&locator, &mut M::as_flat_mut(&mut memory), &step)
                 }
-            });
+                false => remove_block::<B, M>(&locator, &mut memory, &step),
+            };
             *self.used_slot_count -= removed_count as i64;
-            block.copy_results(&results, self.results);
+            step.block.copy_results(&results, self.results);
         }
     }
+}
+
+/// Returns the result of each key, and the number of removed ones.
+#[inline(always)]
+fn remove_block<B: Build, M: BucketMemory + ?Sized>(
+    locator: &Locator<'_>,
+    memory: &mut M::Mut<'_>,
+    step: &Step<'_>,
+) -> (Column<bool>, usize) {
+    let (block, layout) = (step.block, *locator.layout);
+    let locator = locator.with_layout(&layout);
+    let (mut results, mut removed_count) = ([true; KEYS_PER_BLOCK], block.get_key_indices().len());
+    with_prefetch!(step, |prefetch| for key in block.get_key_indices() {
+        prefetch(memory, key);
+        if !block.get_buckets::<B>(&locator, key).remove::<B::Codec, M>(memory) {
+            (results[key], removed_count) = (false, removed_count - 1);
+        }
+    });
+    (results, removed_count)
 }

@@ -115,9 +115,7 @@ fn find_path<C: Codec, M: BucketMemory + ?Sized, Q: SearchQueue>(
             let destination =
                 locator.addressing.get_alternate_candidate(Candidate { bucket_index, tag });
             let node = SearchNode::new(destination, index as u32);
-            let (bucket, operations) =
-                locator.read_bucket::<C, M>(memory, destination.bucket_index);
-            if operations.has_empty_slot(bucket) {
+            if locator.has_empty_slot::<C, M>(memory, destination.bucket_index) {
                 return Some(node);
             }
             queue.try_enqueue(node);

@@ -52,11 +52,7 @@ impl Owned {
         let table = Table::from_segments(parameters, size, |it| {
             TableBuffer::allocate_sparse(it.segment_bytes)
         })?;
-        let page_counts = table
-            .as_ref()
-            .iterate_extents()
-            .filter_map(|it| sys::count_base_pages(it.segment_bytes as usize));
-        let page_trigger = PageTrigger::new(page_counts.reduce(u64::saturating_add));
+        let page_trigger = PageTrigger::new(sys::count_base_pages(table.memory.get_heap_bytes()));
         Ok(Self { page_trigger, ..Self::new(table, None, Metadata::default()) })
     }
 

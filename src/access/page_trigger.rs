@@ -39,11 +39,9 @@ impl PageTrigger {
 
     #[cold]
     pub fn convert_next_pages<M: TableMemory>(&self, table: TableRef<'_, M>) {
-        let segments = table
-            .iterate_extents()
-            .map(|it| table.memory.get_address_range(Some(it.segment_index as u32)));
         // A step starts at a multiple of its size, so that it divides no huge page.
-        let mut steps = segments
+        let mut steps = table
+            .iterate_segments()
             .flat_map(|segment| {
                 let first_start = segment.start.addr() - segment.start.addr() % BYTES_PER_STEP;
                 (first_start..segment.end.addr())
@@ -59,7 +57,7 @@ impl PageTrigger {
             if start <= segment.start {
                 sys::advise_page_size(segment.clone(), PageAdvice::Huge);
             }
-            sys::collapse_pages(
+            table.collapse_pages(
                 start.max(segment.start)..start.wrapping_add(BYTES_PER_STEP).min(segment.end),
             );
         }

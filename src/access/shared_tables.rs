@@ -285,6 +285,7 @@ impl SharedTables {
         for index in segments.get_consumed_segments(size.split_index).end..consumed_count {
             table.memory.segments.release_segment(index);
         }
+        next_table.as_ref().collapse_latest_page();
     }
 
     pub fn clear(&self) {

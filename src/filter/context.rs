@@ -12,12 +12,15 @@ pub struct FilterContext {
     pub entry_space: EntrySpace,
     pub clock: HandleClock,
     pub marks: Marks,
+    /// Whether the filter neither grows nor expires. The write path then needs only this test.
+    pub is_basic: bool,
 }
 
 impl FilterContext {
     pub fn new(parameters: FilterParameters, usage: &Usage) -> Self {
         let (clock, marks) = (HandleClock::new(usage), Marks::new(usage));
-        Self { parameters, entry_space: parameters.get_entry_space(), clock, marks }
+        let is_basic = !parameters.is_growing() && !parameters.is_expiring();
+        Self { parameters, entry_space: parameters.get_entry_space(), clock, marks, is_basic }
     }
 
     /// Returns the usage to save, with the latest observed time.

@@ -10,7 +10,7 @@ mod ticks;
 
 pub use addressing::{Addressing, Candidate, CandidatePair};
 pub use collisions::Sample;
-pub use growth::SPLIT_ALIGNMENT;
+pub use growth::{BUCKETS_PER_SPLIT, SPLIT_ALIGNMENT};
 pub use parameters::{FilterParameters, TableSize, has_wide_slots};
 pub use segments::{Extent, SegmentMap};
 pub use sizing::{BucketClass, MAX_FINGERPRINT_BITS, MIN_FINGERPRINT_BITS};

@@ -92,6 +92,7 @@ fn read_table(
         buffer.extend_to(segment_bytes)?;
         table.memory.replace_segment(segment_index, buffer);
     }
+    table.as_ref().collapse_all_pages();
     Ok((table, checksum.digest()))
 }
 

@@ -54,6 +54,7 @@ pub struct TableBytes {
     split_index: AtomicU32,
     /// The segments with a lower index are owned.
     owned_count: u32,
+    owned_bytes: AtomicUsize,
 }
 
 impl TableBytes {
@@ -66,6 +67,7 @@ impl TableBytes {
             directory,
             split_index: 0.into(),
             owned_count: u32::MAX,
+            owned_bytes: 0.into(),
         })
     }
 
@@ -136,7 +138,9 @@ impl TableBytes {
     /// Makes `buffer` the segment at `index`, which must be an owned one. Returns the previous one.
     pub fn replace_segment(&mut self, index: usize, buffer: TableBuffer) -> TableBuffer {
         assert!(index < self.count_segments() && index < self.owned_count as usize);
+        *self.owned_bytes.get_mut() += buffer.len();
         let previous = self.swap_pointer(index, into_raw(buffer));
+        *self.owned_bytes.get_mut() -= previous.len();
         let words = ptr::slice_from_raw_parts_mut(previous.cast::<u64>(), previous.len() / 8);
         // SAFETY: the segment is owned, so it is empty or came from `into_raw`. Nothing points to it now.
         TableBuffer::from_words(unsafe { Box::from_raw(words) }.into_vec())
@@ -167,6 +171,9 @@ impl TableBytes {
         assert_eq!(segment.len.load(Relaxed), 0);
         segment.start.store(bytes.cast(), Relaxed);
         segment.len.store(bytes.len(), Release);
+        if index < self.owned_count as usize {
+            self.owned_bytes.fetch_add(bytes.len(), Relaxed);
+        }
     }
 
     /// Returns the indices of the owned segments.
@@ -175,9 +182,9 @@ impl TableBytes {
     }
 
     /// Returns the size of the directory and of the owned segments.
+    #[inline]
     pub fn get_heap_bytes(&self) -> usize {
-        let lens = self.get_owned_indices().map(|index| self.get_pointer(Some(index as u32)).len());
-        size_of_val(&*self.directory) + lens.sum::<usize>()
+        size_of_val(&*self.directory) + self.owned_bytes.load(Relaxed)
     }
 
     pub fn relocate(&mut self, relocator: &mut impl Relocator) {

@@ -15,6 +15,8 @@ pub trait TableMemory: BucketMemory + Sized {
     /// The memory of a flat table.
     type Flat: BucketMemory + ?Sized;
 
+    fn as_flat(&self) -> &Self::Flat;
+
     /// The compiler can keep the result's address and length in registers across writes.
     fn as_flat_mut<'a>(memory: &'a mut Self::Mut<'_>) -> <Self::Flat as BucketMemory>::Mut<'a>;
 
@@ -25,6 +27,11 @@ pub trait TableMemory: BucketMemory + Sized {
 
 impl TableMemory for TableBytes {
     type Flat = [u8];
+
+    #[inline(always)]
+    fn as_flat(&self) -> &[u8] {
+        self.get_segment(None)
+    }
 
     #[inline(always)]
     fn as_flat_mut<'a>(memory: &'a mut &mut Self) -> &'a mut [u8] {
@@ -44,6 +51,11 @@ impl TableMemory for TableBytes {
 
 impl TableMemory for SeqlockMemory {
     type Flat = Self;
+
+    #[inline(always)]
+    fn as_flat(&self) -> &Self {
+        self
+    }
 
     #[inline(always)]
     fn as_flat_mut<'a>(memory: &'a mut &Self) -> &'a Self {

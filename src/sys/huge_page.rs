@@ -6,7 +6,7 @@ use memmap2::MmapMut;
 
 use crate::error::AllocationError;
 
-const HUGE_PAGE_BYTES: usize = 2 << 20;
+pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 /// An anonymous mapping. Unlike a heap allocation of its size, it can be filled with one page fault,
 /// and dropping it always returns its memory to the system.

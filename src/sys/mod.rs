@@ -14,7 +14,7 @@ mod process;
 mod threads;
 
 pub use clock::{read_time_ms, read_time_upper_bound_ms};
-pub use huge_page::HugePage;
+pub use huge_page::{HUGE_PAGE_BYTES, HugePage};
 pub use map::{MappedFile, map_file};
 pub use pages::{
     PageAdvice, advise_page_size, collapse_pages, count_base_pages, set_huge_pages_enabled,

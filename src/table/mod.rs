@@ -9,6 +9,8 @@ mod geometry;
 mod locator;
 mod view;
 
+mod huge_pages;
+
 mod bucket_pair;
 mod dispatch;
 

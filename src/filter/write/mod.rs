@@ -54,7 +54,10 @@ fn select_mode(context: &FilterContext, uses_counters: bool) -> Mode {
 /// repeats never make it grow, and it never has to scan for them.
 #[inline(always)]
 fn select_insert_mode(context: &FilterContext, access: &impl WriteAccess) -> Mode {
-    select_mode(context, context.parameters.is_growing() || access.has_counters())
+    match context.is_basic && !access.has_counters() {
+        true => Mode::Plain,
+        false => select_mode(context, true),
+    }
 }
 
 /// Returns whether the entry was stored, rather than skipped.

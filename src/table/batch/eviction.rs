@@ -16,8 +16,8 @@ use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome};
 use crate::table::dispatch::{Build, Operation, dispatch};
 use crate::table::geometry::{CacheLevel, TableGeometry};
 use crate::table::locator::Locator;
-use crate::table::single::{insert_with_bounded_search, move_along_path};
-use crate::table::view::TableRef;
+use crate::table::single::move_along_path;
+use crate::table::view::{TableMut, TableRef};
 
 pub const MAX_SEARCH_COUNT: usize = 64;
 /// Fewer searches than this are faster one at a time.
@@ -98,12 +98,8 @@ impl InsertInterleaved<'_> {
                     .insert_without_eviction::<B::Codec, M>(&mut memory, rule);
             }
             if outcome == InsertOutcome::NoEmptySlot {
-                outcome = insert_with_bounded_search::<M>(
-                    geometry,
-                    M::reborrow(&mut memory),
-                    entry,
-                    rule,
-                );
+                outcome = TableMut::<M> { geometry, memory: M::reborrow(&mut memory) }
+                    .insert_with_bounded_search(entry, rule);
                 let needs_counter = |memory: &M| {
                     rule == DuplicateRule::Store
                         && TableRef { geometry, memory }.fills_its_buckets(entry)

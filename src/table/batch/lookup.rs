@@ -40,8 +40,16 @@ impl<'a, M: TableMemory> Operation<'a, M> for ContainsBatch<'_> {
         let mut pipeline = Pipeline::new(locator.geometry, self.keys, &mut ring);
         let mut parts = [[[0; KEYS_PER_BLOCK]; 2]; 2];
         while let Some(step) = pipeline.advance::<B, M>(&locator, memory) {
-            let results = if const { B::IS_FLAT || B::Codec::IS_PACKED && !B::Codec::IS_SEMI_SORTED }
-            {
+            let results = if const { B::IS_FLAT } {
+                match_columns::<B, M::Flat>(
+                    simd,
+                    &locator,
+                    memory.as_flat(),
+                    &step,
+                    self.window,
+                    &mut parts,
+                )
+            } else if const { B::Codec::IS_PACKED && !B::Codec::IS_SEMI_SORTED } {
                 match_columns::<B, M>(simd, &locator, memory, &step, self.window, &mut parts)
             } else {
                 match_each::<B, M>(&locator, memory, &step, self.window)

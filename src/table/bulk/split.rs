@@ -64,11 +64,13 @@ impl Table {
             for (next_index, index) in segments.get_split_segments().enumerate() {
                 next_table.memory.replace_segment(next_index, self.memory.take_segment(index));
             }
-            return *self = next_table;
+            *self = next_table;
+        } else {
+            self.memory.store_split_index(next_size.split_index);
+            self.growth_trigger = parameters.get_growth_trigger(next_size);
+            self.free_consumed_segments();
         }
-        self.memory.store_split_index(next_size.split_index);
-        self.growth_trigger = parameters.get_growth_trigger(next_size);
-        self.free_consumed_segments();
+        self.as_ref().collapse_latest_page();
     }
 
     pub fn free_consumed_segments(&mut self) {
@@ -91,6 +93,7 @@ impl TableRef<'_, TableBytes> {
             buffer[extent.range.start as usize..][..part.len()].copy_from_slice(part);
             Ok::<_, AllocationError>(buffer)
         })?;
+        table.as_ref().collapse_all_pages();
         while table.as_ref().get_size() < min_size {
             let split = table.prepare_split(parameters)?;
             table.commit_split(parameters, split);

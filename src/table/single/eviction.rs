@@ -9,12 +9,21 @@ use crate::geometry::{Candidate, CandidatePair};
 use crate::key::Entry;
 use crate::memory::{BucketMemory, TableMemory};
 use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome, create_update, decode};
-use crate::table::dispatch::{Build, Builds, Operation, dispatch, run};
-use crate::table::geometry::TableGeometry;
+use crate::table::dispatch::{Build, Builds, Operation, run};
 use crate::table::locator::Locator;
 use crate::table::view::TableMut;
 
 impl<M: TableMemory> TableMut<'_, M> {
+    /// Inserts an entry whose buckets were full, if a short search frees a slot.
+    #[inline(always)]
+    pub fn insert_with_bounded_search(
+        &mut self,
+        entry: Entry,
+        rule: DuplicateRule,
+    ) -> InsertOutcome {
+        run!(mut self, InsertWithBoundedSearch(entry, rule), fn(InsertWithBoundedSearch) -> InsertOutcome)
+    }
+
     /// Inserts an entry whose buckets were full. After a failure, `queue` holds the visited buckets.
     pub fn insert_with_extended_search(
         &mut self,
@@ -27,16 +36,6 @@ impl<M: TableMemory> TableMut<'_, M> {
     }
 }
 
-#[inline(always)]
-pub fn insert_with_bounded_search<'a, M: TableMemory>(
-    geometry: &'a TableGeometry,
-    memory: M::Mut<'a>,
-    entry: Entry,
-    rule: DuplicateRule,
-) -> InsertOutcome {
-    dispatch::<_, M>(geometry, memory, InsertWithBoundedSearch(entry, rule))
-}
-
 /// A separate operation, so that the queue does not enlarge the stack frame of the common case.
 struct InsertWithBoundedSearch(Entry, DuplicateRule);
 
@@ -47,13 +46,16 @@ impl<'a, M: TableMemory> Operation<'a, M> for InsertWithBoundedSearch {
     #[inline(always)]
     fn run<B: Build>(
         self,
-        simd: B::Simd,
+        _: B::Simd,
         locator: Locator<'a>,
-        memory: M::Mut<'a>,
+        mut memory: M::Mut<'a>,
     ) -> InsertOutcome {
         let (entry, rule) = (self.0, self.1);
-        let operation = InsertWithEviction { entry, rule, queue: &mut BoundedQueue::new() };
-        Operation::<M>::run::<B>(operation, simd, locator, memory)
+        let insert = InsertWithEviction { entry, rule, queue: &mut BoundedQueue::new() };
+        match B::IS_FLAT {
+            true => insert.search::<B::Codec, M::Flat>(&locator, M::as_flat_mut(&mut memory)),
+            false => insert.search::<B::Codec, M>(&locator, memory),
+        }
     }
 }
 
@@ -70,25 +72,27 @@ impl<'a, M: TableMemory, Q: SearchQueue> Operation<'a, M> for InsertWithEviction
     const BUILDS: Builds = Builds::General;
 
     #[inline(always)]
-    fn run<B: Build>(
+    fn run<B: Build>(self, _: B::Simd, locator: Locator<'a>, memory: M::Mut<'a>) -> InsertOutcome {
+        self.search::<B::Codec, M>(&locator, memory)
+    }
+}
+
+impl<Q: SearchQueue> InsertWithEviction<'_, Q> {
+    #[inline(always)]
+    fn search<C: Codec, M: BucketMemory + ?Sized>(
         self,
-        _: B::Simd,
-        locator: Locator<'a>,
-        mut memory: M::Mut<'a>,
+        locator: &Locator<'_>,
+        mut memory: M::Mut<'_>,
     ) -> InsertOutcome {
         let candidates = locator.addressing.locate(self.entry);
         loop {
-            let path_end = find_path::<B::Codec, M, Q>(&locator, &memory, candidates, self.queue);
+            let path_end = find_path::<C, M, Q>(locator, &memory, candidates, self.queue);
             if let Some(node) = path_end {
-                move_along_path::<B::Codec, M>(
-                    &locator,
-                    &mut memory,
-                    node.iterate_path(self.queue),
-                );
+                move_along_path::<C, M>(locator, &mut memory, node.iterate_path(self.queue));
             }
             // Another thread may have taken the slot, or freed one.
-            let buckets = BucketPair::new::<M>(&locator, candidates);
-            match buckets.insert_without_eviction::<B::Codec, M>(&mut memory, self.rule) {
+            let buckets = BucketPair::new::<M>(locator, candidates);
+            match buckets.insert_without_eviction::<C, M>(&mut memory, self.rule) {
                 InsertOutcome::NoEmptySlot if path_end.is_some() => self.queue.clear(),
                 outcome => return outcome,
             }

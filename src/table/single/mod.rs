@@ -6,5 +6,5 @@ mod search_queue;
 #[cfg(test)]
 mod tests;
 
-pub(super) use eviction::{insert_with_bounded_search, move_along_path};
+pub(super) use eviction::move_along_path;
 pub use search_queue::{ExtendedQueue, SearchQueue};

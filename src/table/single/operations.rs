@@ -1,6 +1,5 @@
 //! The operations on one entry.
 
-use super::eviction::insert_with_bounded_search;
 use crate::key::Entry;
 use crate::memory::TableMemory;
 use crate::table::bucket_pair::{BucketPair, DuplicateRule, InsertOutcome};
@@ -42,7 +41,7 @@ impl<M: TableMemory> TableMut<'_, M> {
     #[inline(always)]
     pub fn insert(&mut self, entry: Entry, rule: DuplicateRule) -> InsertOutcome {
         debug_assert_eq!(rule.has_stamps(), self.geometry.has_stamps);
-        match rule {
+        let outcome = match rule {
             DuplicateRule::Store => {
                 run!(mut self, Insert(entry, Store), fn(Insert<Store>) -> InsertOutcome)
             }
@@ -52,6 +51,10 @@ impl<M: TableMemory> TableMut<'_, M> {
             DuplicateRule::Expiring { .. } => {
                 run!(mut self, Insert(entry, rule), fn(Insert<DuplicateRule>) -> InsertOutcome)
             }
+        };
+        match outcome {
+            InsertOutcome::NoEmptySlot => self.insert_with_bounded_search(entry, rule),
+            _ => outcome,
         }
     }
 
@@ -136,12 +139,7 @@ impl<'a, M: TableMemory, R: Into<DuplicateRule>> Operation<'a, M> for Insert<R> 
     ) -> InsertOutcome {
         let rule = self.1.into();
         let buckets = BucketPair::locate::<M>(&locator, self.0, rule.has_stamps());
-        match buckets.insert_without_eviction::<B::Codec, M>(&mut memory, rule) {
-            InsertOutcome::NoEmptySlot => {
-                insert_with_bounded_search::<M>(locator.geometry, memory, self.0, rule)
-            }
-            outcome => outcome,
-        }
+        buckets.insert_without_eviction::<B::Codec, M>(&mut memory, rule)
     }
 }
 

@@ -33,7 +33,7 @@ test: test-interop
 test-interop: interop-exchange test-interop-command python-package
 	$(WITH_PYTHON) $(WITH_BINDINGS) bindings/interop/test '$(INTEROP_OUT)'
 
-test-interop-command: interop-exchange $(STAGED_COMMAND)
+test-interop-command: interop-exchange $(STAGED_COMMAND) python-package
 	$(CC) -std=c99 $(INTEROP_FLAGS) -o '$(INTEROP_OUT)/stats-c' bindings/interop/c/stats.c -lcuckoo
 	$(WITH_BINDINGS) bindings/interop/test-command '$(INTEROP_OUT)' target/stage-command/bin/cuckoo
 

@@ -13,6 +13,8 @@ BEGIN {
 $1 == "#define" && $2 ~ /^CUCKOO_/ && NF > 2 && $2 !~ /^CUCKOO_VERSION_(MINOR|PATCH)$/ {
     name = $2
     $1 = $2 = ""
+    # The stub has no <stdint.h>, and its enums are signed, so the baseline records this value as -1.
+    sub(/UINT64_MAX/, "-1")
     printf "enum macro_%s : long long { %s = %s };\n", name, name, $0
     printf "extern \"C\" macro_%s value_of_%s() { __builtin_trap(); }\n", name, name
     next

@@ -307,6 +307,11 @@ impl Header {
             "max_capacity exceeds the slot count at full size",
         )?;
         require((1..=max_capacity).contains(&capacity), "capacity is 0 or exceeds max_capacity")?;
+        // An empty copy is sized for the capacity, so the table in the input must justify it.
+        require(
+            capacity <= self.parameters.get_slot_count(self.table_size),
+            "capacity exceeds the slot count",
+        )?;
         require(load_factor > 0.0 && load_factor < 1.0, "load_factor is not between 0 and 1")?;
         let CounterSummary { counter_count, count_bytes, .. } = self.counter_summary;
         require(

@@ -74,8 +74,8 @@ fn match_columns<B: Build, M: BucketMemory + ?Sized>(
     let [swar, split_swar] =
         [false, true].map(|it| locator.get_layout(it).swar.split(part_count as u32));
     let mut split_masks = [[0; KEYS_PER_BLOCK]; 2];
-    for side in 0..2 * usize::from(!B::IS_FLAT) {
-        for (key, mask) in split_masks[side].iter_mut().enumerate() {
+    for (side, masks) in split_masks.iter_mut().enumerate().filter(|_| !B::IS_FLAT) {
+        for (key, mask) in masks.iter_mut().enumerate() {
             *mask = u64::from(step.block.is_split(&locator.geometry.segments, side, key))
                 .wrapping_neg();
         }

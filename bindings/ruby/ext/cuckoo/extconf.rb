@@ -10,8 +10,8 @@ BUNDLED_ARCHIVE = File.join(VENDOR_DIRECTORY, "lib/libcuckoo.a")
 CRATE_DIRECTORY = File.join(VENDOR_DIRECTORY, "cuckoo-core")
 
 def link_system_library
-  abort <<~MESSAGE unless pkg_config("cuckoo") && have_func("cuckoo_from_batch", "cuckoo.h")
-    The cuckoo gem needs the cuckoo C library, version 1.1 or later, and pkg-config to find it.
+  abort <<~MESSAGE unless pkg_config("cuckoo") && have_func("cuckoo_add_if_absent_u64", "cuckoo.h")
+    The cuckoo gem needs the cuckoo C library of its release or later, and pkg-config to find it.
     Run `make install` in the cuckoo source tree, then install the gem again.
     If you chose a PREFIX, add PREFIX/lib/pkgconfig to PKG_CONFIG_PATH.
   MESSAGE
@@ -27,7 +27,7 @@ def link_static_library(archive_path, native_libraries)
   $LOCAL_LIBS << " #{archive_path.quote} #{native_libraries}"
   # The archive's symbols stay private, so another libcuckoo in the process cannot interpose them.
   append_ldflags(%w[-Wl,--exclude-libs,ALL -Wl,--gc-sections])
-  return if have_func("cuckoo_from_batch", "cuckoo.h")
+  return if have_func("cuckoo_add_if_absent_u64", "cuckoo.h")
 
   abort "Cannot link #{archive_path} on #{RUBY_PLATFORM}; mkmf.log has the linker's output. " \
         "If the gem is for another platform, install the source gem instead."

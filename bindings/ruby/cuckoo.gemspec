@@ -11,7 +11,7 @@ Gem::Specification.new do |spec|
   spec.authors = ["The cuckoo authors"]
   spec.licenses = ["MIT", "Apache-2.0"]
   spec.required_ruby_version = ">= 3.1"
-  spec.requirements = ["the cuckoo C library, version 1.1 or later", "pkg-config"]
+  spec.requirements = ["the cuckoo C library of this release or later", "pkg-config"]
   spec.metadata["rubygems_mfa_required"] = "true"
 
   patterns = %w[README.md LICENSE-* ext/**/*.{c,h,rb} lib/**/*.rb sig/*.rbs]

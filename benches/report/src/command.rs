@@ -14,7 +14,7 @@ const ROUND_COUNT: usize = 3;
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// Each job has its standard input, and commands of which the first is this project's.
-const JOBS: [(&str, &str, &[&str]); 6] = [
+const JOBS: [(&str, &str, &[&str]); 7] = [
     ("Count lines", "keys", &["wc -l"]),
     ("Build", "keys", &["cuckoo build --output cuckoo keys", "poppy create -p 0.001 poppy keys"]),
     (
@@ -27,8 +27,9 @@ const JOBS: [(&str, &str, &[&str]); 6] = [
         "queries",
         &["cuckoo query --count cuckoo queries", "poppy check --silent poppy queries"],
     ),
-    ("Deduplicate, all distinct", "keys", &["cuckoo uniq --false-positive-rate 0.001", "huniq"]),
-    ("Deduplicate, 1 M distinct", "repeats", &["cuckoo uniq --false-positive-rate 0.001", "huniq"]),
+    ("Deduplicate, all distinct", "keys", &["cuckoo uniq", "huniq"]),
+    ("The same, at a rate of 0.001", "keys", &["cuckoo uniq --false-positive-rate 0.001"]),
+    ("Deduplicate, 1 M distinct", "repeats", &["cuckoo uniq", "huniq"]),
 ];
 
 fn write_lines(path: &Path, get_id: impl Fn(usize) -> usize) {

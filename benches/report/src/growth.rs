@@ -1,97 +1,109 @@
-//! Worst-case latency: a filter at capacity, and a filter that doubles.
+//! The memory, pauses and speed of a filter that grows from a small capacity.
 
-use cuckoo::Options;
+use cuckoo::{Filter, Options};
 
-use crate::keys;
+use crate::keys::{self, hash_index};
 use crate::page::{Table, format_cells, format_count};
+use crate::plot::{Plot, format_power_of_ten};
 use crate::subjects::*;
-use crate::timing::{Subject, measure_best_ns_per_key, measure_ns};
+use crate::timing::{Subject, measure_ns};
 
-pub fn measure_churn() -> String {
-    const STEP_COUNT: usize = 200 * 1024;
-    let mut table = Table::new(
-        "Keys | remove and add: batches of 1,024 | of 64 | single | one add: median | 99.9% | rejection | the same, thread-safe",
-    );
-    for len in [50_000, 20_000_000] {
-        let (mut subject, all_keys) = (
-            create_cuckoo_subject(&create_options(len), BATCH_SIZE),
-            keys::generate_integers(len + 6 * STEP_COUNT).stored,
-        );
-        subject.add_all(&all_keys[..len]);
-        let mut pairs = all_keys.chunks(1024).zip(all_keys[len..].chunks(1024));
-        let mut time = |batch_size| {
-            subject.batch_size = batch_size;
-            let replace = |(old, new)| (subject.remove_all(old), subject.add_all(new));
-            measure_ns(|| pairs.by_ref().take(STEP_COUNT / 1024).map(replace).last()).0
-                / STEP_COUNT as f64
-        };
-        // The first passes bring the table to its steady state.
-        let [_, _, _, long_batch, short_batch, single] =
-            [64, 64, 64, 1024, 64, SINGLE_KEY].map(&mut time);
+const BILLION: u64 = 1_000_000_000;
 
-        let oldest = 6 * STEP_COUNT;
-        let replace = |index: usize| {
-            assert!(subject.filter.remove(keys::hash_index(index)));
-            let key = keys::hash_index(index + len);
-            measure_ns(|| subject.filter.add(key).unwrap()).0
-        };
-        let mut add_times: Vec<_> = (oldest..oldest + STEP_COUNT).map(replace).collect();
-        add_times.sort_by(f64::total_cmp);
-
-        let extra_keys = (usize::MAX / 2..).map(keys::hash_index);
-        let rejected: Vec<_> =
-            extra_keys.filter(|key| subject.filter.add(key).is_err()).take(10_000).collect();
-        let rejection = measure_best_ns_per_key(rejected.len(), || subject.add_all(&rejected));
-        let mut shared =
-            CuckooSubject { filter: subject.filter.into_sync().unwrap(), batch_size: SINGLE_KEY };
-        let shared_rejection =
-            measure_best_ns_per_key(rejected.len(), || shared.add_all(&rejected));
-        let (median, tail) = (add_times[STEP_COUNT / 2], add_times[STEP_COUNT - STEP_COUNT / 1000]);
-        let times = [long_batch, short_batch, single, median, tail, rejection, shared_rejection];
-        table.add_row(format!("{} | {}", format_count(len), format_cells(&times)));
-    }
-    table.finish()
+fn create_growing_options(max_capacity: u64) -> Options {
+    Options { max_capacity: Some(max_capacity), ..create_options(1000) }
 }
 
-pub fn measure_doubling() -> String {
-    const KEY_COUNT: usize = 10_000_000;
-    let workload = keys::generate_integers(KEY_COUNT);
-    let growing = Options {
-        capacity: 1000,
-        max_capacity: Some(KEY_COUNT as u64),
-        ..create_options(KEY_COUNT)
-    };
-    let mut speeds = Table::new("10 M keys | batch add | batch lookup | single lookup");
-    let filled = [create_options(KEY_COUNT), growing].map(|options| {
-        let mut filter = create_cuckoo_subject(&options, BATCH_SIZE);
-        (measure_ns(|| filter.add_all(&workload.stored)).0 / KEY_COUNT as f64, filter.filter)
-    });
-    // The rounds are interleaved, because other processes contend for the last-level cache.
-    let mut lookups = [[f64::MAX; 2]; 2];
-    for _ in 0..5 {
-        for ((_, filter), best) in filled.iter().zip(&mut lookups) {
-            let time = |batch_size| {
-                measure_best_ns_per_key(workload.absent.len(), || {
-                    count_found(filter, &workload.absent, batch_size)
-                })
-            };
-            *best = [best[0].min(time(BATCH_SIZE)), best[1].min(time(SINGLE_KEY))];
-        }
-    }
-    for (index, name) in ["fixed", "grown from 1,000"].into_iter().enumerate() {
-        let [batch_size, single] = lookups[index];
-        speeds
-            .add_row(format!("{name} | {}", format_cells(&[filled[index].0, batch_size, single])));
-    }
+fn read_thread_time_ms() -> f64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is valid for writing.
+    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) }, 0);
+    time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 / 1e6
+}
 
-    let mut pauses = Table::new("Keys at a doubling | pause, ms");
-    let mut filter = create_cuckoo_subject(&growing, BATCH_SIZE).filter;
-    for key in &workload.stored {
-        let before = filter.stats();
-        let (pause, ()) = measure_ns(|| filter.add(key).unwrap());
-        if filter.stats().slots > before.slots && before.len.ilog2() % 3 == 1 {
-            pauses.add_row(format!("{} | {:.2}", format_count(before.len as usize), pause / 1e6));
+pub fn measure_memory() -> String {
+    const KEY_COUNT: usize = 64_000_000;
+    const ADDS_PER_READING: usize = 16;
+    let mut plot = Plot {
+        file: "growth",
+        title: "Memory at a rate of 0.1%",
+        axes: ["keys", "bits per key"],
+        label: format_power_of_ten,
+        lines: Vec::new(),
+    };
+    let mut table =
+        Table::new("1 M to 64 M keys | bits per key: mean | worst | longest 16 adds, ms");
+    for (name, max_capacity) in [("unlimited", Options::UNLIMITED), ("at most 1 billion", BILLION)] {
+        let mut filter = Filter::with_options(&create_growing_options(max_capacity)).unwrap();
+        let (mut next_sample, mut samples, mut longest_ms) = (10_000, Vec::new(), 0.0f64);
+        for start in (0..KEY_COUNT).step_by(ADDS_PER_READING) {
+            let (len, start_ms) = (start + ADDS_PER_READING, read_thread_time_ms());
+            (start..len).for_each(|index| filter.add(hash_index(index)).unwrap());
+            longest_ms = longest_ms.max(read_thread_time_ms() - start_ms);
+            if len >= next_sample {
+                let bits_per_key = filter.stats().memory_bytes as f64 * 8.0 / len as f64;
+                plot.add_point(name, (len as f64).log10(), bits_per_key);
+                samples.extend((len >= 1_000_000).then_some(bits_per_key));
+                next_sample += next_sample / 100;
+            }
+        }
+        let mean = samples.iter().sum::<f64>() / samples.len() as f64;
+        let worst = samples.into_iter().fold(0.0, f64::max);
+        table.add_row(format!("{name} | {}", format_cells(&[mean, worst, longest_ms])));
+    }
+    for len in [10_000, 100_000, 1_000_000, KEY_COUNT] {
+        let bytes = Filter::with_options(&create_options(len)).unwrap().stats().memory_bytes;
+        plot.add_point(
+            "fixed at that count",
+            (len as f64).log10(),
+            bytes as f64 * 8.0 / len as f64,
+        );
+    }
+    plot.draw() + &table.finish()
+}
+
+/// Returns the width of the widest slots of a filter that holds 96% of its slots at its maximum.
+fn get_slot_bits(filter: &Filter) -> u32 {
+    let stats = filter.stats();
+    let fold = (stats.max_capacity as f64 / 0.96 / stats.slots as f64).log2().ceil();
+    stats.fingerprint_bits + fold as u32
+}
+
+pub fn measure_speed() -> String {
+    let mut table =
+        Table::new("Keys | table | batch add | single add | batch lookup | single lookup");
+    // A factor of 1.26 is a third of a round of splits.
+    for len in [1_000_000, 1_260_000, 1_590_000, 50_000_000] {
+        let workload = keys::generate_integers(len);
+        let fill = |options: &Options| {
+            let mut filter = None;
+            let times = [BATCH_SIZE, SINGLE_KEY].map(|batch_size| {
+                let mut subject = create_cuckoo_subject(options, batch_size);
+                let (time, _) = measure_ns(|| subject.add_all(&workload.stored));
+                filter = Some(subject.filter);
+                time / len as f64
+            });
+            (filter.unwrap(), [times[0], times[1], f64::MAX, f64::MAX])
+        };
+        let growing = fill(&create_growing_options(BILLION));
+        let fixed = fill(&Options {
+            fingerprint_bits: Some(get_slot_bits(&growing.0)),
+            ..create_options(len)
+        });
+        let mut rows = [("fixed", fixed), ("growing", growing)];
+        // The rounds are interleaved, because other processes contend for the last-level cache.
+        for _ in 0..5 {
+            for (_, (filter, times)) in &mut rows {
+                for (best, batch_size) in times[2..].iter_mut().zip([BATCH_SIZE, SINGLE_KEY]) {
+                    let (time, _) =
+                        measure_ns(|| count_found(filter, &workload.absent, batch_size));
+                    *best = best.min(time / workload.absent.len() as f64);
+                }
+            }
+        }
+        for (name, (_, times)) in rows {
+            table.add_row(format!("{} | {name} | {}", format_count(len), format_cells(&times)));
         }
     }
-    speeds.finish() + &pauses.finish()
+    table.finish()
 }

@@ -3,6 +3,7 @@
 
 mod bindings;
 mod build;
+mod churn;
 mod command;
 mod expiry;
 mod growth;
@@ -22,7 +23,7 @@ mod vectors;
 
 type Section = (&'static str, fn() -> String);
 
-const SECTIONS: [Section; 26] = [
+const SECTIONS: [Section; 27] = [
     ("machine", page::describe_machine),
     ("command", command::measure_commands),
     ("peers", peers::measure_peers),
@@ -36,8 +37,9 @@ const SECTIONS: [Section; 26] = [
     ("keys", sweeps::measure_key_lengths),
     ("layouts", layouts::measure_widths),
     ("hits", sweeps::measure_hit_rates),
-    ("churn", growth::measure_churn),
-    ("growth", growth::measure_doubling),
+    ("churn", churn::measure_churn),
+    ("growth", growth::measure_memory),
+    ("growing", growth::measure_speed),
     ("builds", build::measure_builds),
     ("repeats", repeats::measure_speed),
     ("counters", repeats::measure_memory),

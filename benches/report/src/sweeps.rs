@@ -88,7 +88,7 @@ pub fn measure_kinds() -> String {
             ("2 slots", Options { bucket_size: Some(2), ..base }),
             ("8 slots", Options { bucket_size: Some(8), ..base }),
             ("semi-sorted", Options { semi_sorted: true, ..base }),
-            ("folded 3 times", Options { max_capacity: Some(8 * base.capacity), ..base }),
+            ("can grow 8 times", Options { max_capacity: Some(8 * base.capacity), ..base }),
         ];
         for (name, options) in kinds {
             table.add_row(format!(

@@ -105,7 +105,7 @@ pub enum Error {
         "the filter uses the system clock: create or open it with the manual clock to set its time"
     )]
     SystemClock,
-    /// In a merge into a filter that uses the system clock, one filter's time is in the future.
+    /// In a merge of a manual clock into the system clock, one filter's time is in the future.
     #[error(
         "a merged filter's time_ms {source_time_ms} is more than one tick ({tick_ms} ms) ahead of \
          the system clock, which reads {system_time_ms}"

@@ -90,7 +90,7 @@ pub struct LaterFields;
 /// The source of an expiring filter's time. It is saved with the filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Clock {
-    /// The system's wall clock. While that steps backwards, the filter's time stands still.
+    /// The system's time. While the filter is open, steps of the wall clock do not affect it.
     #[default]
     System,
     /// Only [`Filter::set_time`](crate::Filter::set_time) and merges advance the time.

@@ -58,6 +58,8 @@ pub struct Usage {
     pub start_time_ms: u64,
     /// The latest time that an expiring filter has observed.
     pub time_ms: u64,
+    /// How far the filter's time is behind the wall clock, because that has stepped forward.
+    pub clock_lag_ms: u64,
     /// It is `None` until the first add.
     pub key_format: Option<KeyFormat>,
     pub normalization: Option<Normalization>,

@@ -19,6 +19,9 @@ pub struct FilterContext {
 impl FilterContext {
     pub fn new(parameters: FilterParameters, usage: &Usage) -> Self {
         let (clock, marks) = (HandleClock::new(usage), Marks::new(usage));
+        if parameters.is_expiring() {
+            clock.synchronize();
+        }
         let is_basic = !parameters.is_growing() && !parameters.is_expiring();
         Self { parameters, entry_space: parameters.get_entry_space(), clock, marks, is_basic }
     }
@@ -29,6 +32,7 @@ impl FilterContext {
             clock: self.clock.saved_source,
             start_time_ms: self.clock.start_time_ms,
             time_ms: self.clock.get_observed_time_ms(),
+            clock_lag_ms: if self.parameters.is_expiring() { self.clock.read_lag_ms() } else { 0 },
             ..self.marks.get_usage()
         }
     }
@@ -42,7 +46,7 @@ impl FilterContext {
     /// Returns the context of another handle with the same clock, and with `usage`.
     pub fn derive(&self, usage: &Usage) -> Self {
         let mut context = Self::new(self.parameters, usage);
-        context.clock.source = self.clock.source;
+        context.clock.follow(&self.clock);
         context
     }
 

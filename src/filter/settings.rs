@@ -12,6 +12,9 @@ impl<S: Storage> Filter<S> {
     /// or saved with. It has no effect on a filter without a TTL.
     #[must_use]
     pub fn with_clock(mut self, clock: Clock) -> Self {
+        if self.context.clock.source == Clock::Manual && self.context.parameters.is_expiring() {
+            self.context.clock.synchronize();
+        }
         (self.context.clock.source, self.context.clock.saved_source) = (clock, clock);
         self
     }

@@ -109,6 +109,7 @@ impl Header {
             (optional::ALLOW_UNSAFE_REMOVAL, usage.allows_unsafe_removal),
             (optional::KEY_FORMAT, usage.key_format.is_some()),
             (optional::NORMALIZATION, usage.normalization.is_some()),
+            (optional::CLOCK_LAG, usage.clock_lag_ms > 0),
         ]);
         let write_if = |is_present: bool, value: u64| if is_present { value } else { 0 }.into();
         RawHeader {
@@ -151,6 +152,7 @@ impl Header {
             hints: HintBlock {
                 key_format: usage.key_format.unwrap_or_default() as u8,
                 normalization: usage.normalization.map_or(0, Normalization::to_bits),
+                clock_lag_ms: usage.clock_lag_ms.into(),
                 ..HintBlock::zeroed()
             },
         }
@@ -191,6 +193,11 @@ impl Header {
                 },
                 start_time_ms: extension.start_time_ms.get(),
                 time_ms: extension.time_ms.get(),
+                clock_lag_ms: if has_option(optional::CLOCK_LAG) {
+                    hints.clock_lag_ms.get()
+                } else {
+                    0
+                },
                 key_format: has_option(optional::KEY_FORMAT)
                     .then(|| KeyFormat::from_code(hints.key_format.into()).unwrap_or_default()),
                 normalization: Normalization::from_bits(hints.normalization)

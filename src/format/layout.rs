@@ -29,6 +29,7 @@ pub mod optional {
     pub const ALLOW_UNSAFE_REMOVAL: u32 = 1;
     pub const KEY_FORMAT: u32 = 2;
     pub const NORMALIZATION: u32 = 4;
+    pub const CLOCK_LAG: u32 = 8;
 }
 
 /// An integer in little-endian order, at any alignment.
@@ -114,7 +115,9 @@ pub struct ExtensionBlock {
 pub struct HintBlock {
     pub key_format: u8,
     pub normalization: u8,
-    pub reserved: [u8; 54],
+    pub padding: [u8; 6],
+    pub clock_lag_ms: LittleEndian<8>,
+    pub reserved: [u8; 40],
 }
 
 impl BaseBlock {

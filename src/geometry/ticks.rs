@@ -104,6 +104,18 @@ impl FilterParameters {
         time_ms.max(sweep_tick * self.get_tick_ms())
     }
 
+    /// For each stamp that is live at `from_ms`, returns the one with the same remaining lifetime at
+    /// `to_ms`. It rounds up, but not beyond the stamp of a new key, because no later one exists.
+    pub fn convert_stamps(&self, from_ms: u64, to_ms: u64) -> [u32; STAMP_COUNT as usize] {
+        let (tick_ms, to_tick) = (self.get_tick_ms(), self.get_tick(to_ms));
+        let is_rounded_up = to_ms % tick_ms > from_ms % tick_ms;
+        let last_tick = self.get_tick(to_ms.saturating_add(self.ttl_ms));
+        std::array::from_fn(|stamp| {
+            let tick_count = count_ticks_between(get_stamp(self.get_tick(from_ms)), stamp as u32);
+            get_stamp((to_tick + u64::from(tick_count) + u64::from(is_rounded_up)).min(last_tick))
+        })
+    }
+
     /// Returns the first time at which an entry with `stamp` has expired.
     #[inline(always)]
     pub fn get_deadline_ms(&self, sweep_tick: u64, stamp: u32) -> u64 {

@@ -18,6 +18,11 @@ impl Entry {
     }
 
     #[inline(always)]
+    pub fn without_stamp(self, fingerprint_bits: u32) -> Self {
+        Self { fingerprint: self.fingerprint % (1 << fingerprint_bits), ..self }
+    }
+
+    #[inline(always)]
     pub fn get_stamp(self, fingerprint_bits: u32) -> u32 {
         self.fingerprint >> fingerprint_bits
     }

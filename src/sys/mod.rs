@@ -13,7 +13,9 @@ mod prefetch;
 mod process;
 mod threads;
 
-pub use clock::{read_time_ms, read_time_upper_bound_ms};
+#[cfg(test)]
+pub use clock::SIMULATED_CLOCKS;
+pub use clock::{read_monotonic_time_ms, read_monotonic_upper_bound_ms, read_wall_offset_ms};
 pub use huge_page::{HUGE_PAGE_BYTES, HugePage};
 pub use map::{MappedFile, map_file};
 pub use pages::{

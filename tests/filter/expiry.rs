@@ -197,16 +197,17 @@ fn a_merge_never_moves_a_target_to_a_time_that_is_not_the_sources_own() {
 }
 
 #[test]
-fn a_merge_with_a_clock_that_is_ahead_fails_in_either_order() {
+fn a_merge_with_a_clock_that_is_ahead_keeps_every_key_in_either_order() {
     let ahead = Filter::with_options(&with_ttl(create_options(100))).unwrap();
     let mut current = ahead.new_like().unwrap().with_clock(Clock::System);
     ahead.set_time(read_system_time_ms() + 7_200_000).unwrap();
     let mut ahead = ahead.with_clock(Clock::System);
     ahead.add("ahead").unwrap();
     current.add("current").unwrap();
-    assert!(matches!(ahead.merge(&current), Err(Error::SourceTimeAhead { .. })));
-    assert!(matches!(current.merge(&ahead), Err(Error::SourceTimeAhead { .. })));
-    assert!(ahead.contains("ahead") && current.contains("current"));
+    for (mut target, source) in [(ahead.clone(), &current), (current.clone(), &ahead)] {
+        target.merge(source).unwrap();
+        assert!(target.contains("ahead") && target.contains("current"));
+    }
 }
 
 #[test]

@@ -167,7 +167,7 @@ fn unknown_optional_flags_and_header_bytes_are_ignored() {
         let total_size = bytes.len() as u64;
         write_u64(&mut bytes, 88, total_size);
         bytes[96..100].copy_from_slice(&(header_size as u32).to_le_bytes());
-        bytes[108] |= 0xf8;
+        bytes[108] |= 0xf0;
         bytes[109..112].fill(0xff);
         let bytes = repair_header_checksums(bytes, header_size);
 

@@ -116,10 +116,10 @@ fn format_text(stats: &Stats) -> Result<String> {
     if let Some(ttl) = stats.ttl {
         add_row("TTL:", humantime::format_duration(ttl).to_string())?;
         let clock = match stats.clock {
-            Clock::System => "system".into(),
-            Clock::Manual => format!("manual, at {}", format_time(stats.time_ms)),
+            Clock::System => "system",
+            Clock::Manual => "manual",
         };
-        add_row("Clock:", clock)?;
+        add_row("Clock:", format!("{clock}, at {}", format_time(stats.time_ms)))?;
     } else if stats.is_removal_unsafe {
         let policy = if stats.allow_unsafe_removal { "allowed" } else { "refused" };
         add_row("Removal:", format!("{policy}; it is unsafe after add-if-absent or a union"))?;

@@ -134,7 +134,7 @@ fn shards_merge_as_a_sum_or_a_union() {
 }
 
 #[test]
-fn a_clock_that_is_ahead_fails_a_merge_in_any_order() {
+fn a_clock_that_is_ahead_loses_no_key_in_a_merge_in_any_order() {
     let workspace = Workspace::new();
     workspace.run_ok("build -o good --ttl 1h --capacity 100 --seed 1", "ada\n");
     let mut ahead = workspace.load("good").new_like().unwrap().with_clock(Clock::Manual);
@@ -144,9 +144,9 @@ fn a_clock_that_is_ahead_fails_a_merge_in_any_order() {
     ahead.with_clock(Clock::System).save(workspace.get_path("ahead")).unwrap();
     for sources in ["good ahead", "ahead good", "ahead ahead good", "good good ahead"] {
         for options in ["", " --mmap", " --union"] {
-            let command = format!("merge -o merged {sources}{options}");
-            workspace.assert_fails(&command, "", " cannot be merged into ");
-            assert!(!workspace.get_path("merged").exists());
+            workspace.run_ok(&format!("merge -o merged {sources}{options}"), "");
+            let merged = workspace.load("merged");
+            assert!(merged.contains("ada") && merged.contains("grace"));
         }
     }
 }

@@ -9,7 +9,6 @@ use crate::filter::clock::HandleClock;
 use crate::filter::types::Filter;
 use crate::geometry::{FilterParameters, StampWindow};
 use crate::key::Entry;
-use crate::options::Clock;
 use crate::sys;
 use crate::table::Selection;
 
@@ -34,13 +33,9 @@ impl<S: Storage, T: Storage> PartialEq<Filter<T>> for Filter<S> {
             return has_equal_contents(a, b);
         }
         // The two readings of the system clock must fall in the same tick.
-        let now_ms = sys::read_time_ms();
+        let now_ms = sys::read_monotonic_time_ms();
         let get_tick =
-            |clock: &HandleClock| {
-                self.context.parameters.get_tick(
-                    clock.advance_to(if clock.source == Clock::System { now_ms } else { 0 }),
-                )
-            };
+            |clock: &HandleClock| self.context.parameters.get_tick(clock.observe(now_ms));
         let is_copy = a.metadata.sweep_tick == b.metadata.sweep_tick && has_identical_table(a, b);
         let (a, b) = ((a, get_tick(&self.context.clock)), (b, get_tick(&other.context.clock)));
         is_copy && a.1 == b.1

@@ -84,14 +84,13 @@ pub fn merge(
         verify_sources()?;
         let snapshots = alloc::collect_boxed(sources.len(), sources.iter().map(get_snapshot))?;
         if parameters.is_expiring() {
-            let sources = others.iter().zip(&guards);
-            let sources =
-                sources.map(|(it, guard)| (&it.get_context().clock, guard.get_snapshot()));
-            let time_ms = expiring::get_merge_time(parameters, (clock, original), sources)?;
-            let merged = expiring::build_merged(context, &original, &snapshots, time_ms);
+            let clocks = sources.iter().map(|it| it.map_or(clock, |it| &it.get_context().clock));
+            let times =
+                expiring::MergeTimes::read(parameters, (clock, &original), clocks.zip(&snapshots))?;
+            let merged = expiring::build_merged(context, &original, &snapshots, &times);
             verify_sources()?;
             target.replace_contents(parameters, merged?.into_contents())?;
-            clock.advance_to(time_ms);
+            clock.advance_to(times.time_ms);
         } else {
             merge_snapshots(context, target, &snapshots, mode, &|| Ok(verify_sources()?))?;
         }

@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use cuckoo::{Clock, Error, Filter, Refusal};
+use cuckoo::{Error, Filter, Refusal};
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
 
@@ -32,8 +32,8 @@ struct PendingBatch {
     /// For each key, the offset in the output after its line, or `u64::MAX` if that is not printed.
     line_ends: Vec<u64>,
     committed_count: usize,
-    /// The TTL of the keys starts at this time. It is `None` with a manual clock.
-    selection_time: Option<SystemTime>,
+    /// The TTL of the keys starts at this time of the filter.
+    selection_time_ms: u64,
 }
 
 impl PendingBatch {
@@ -42,10 +42,8 @@ impl PendingBatch {
         self.keys.iterate_keys().take(end).skip(self.committed_count).collect()
     }
 
-    fn get_remaining_ttl(&self, ttl: Duration) -> Duration {
-        ttl.saturating_sub(
-            self.selection_time.and_then(|time| time.elapsed().ok()).unwrap_or_default(),
-        )
+    fn get_remaining_ttl(&self, ttl: Duration, time_ms: u64) -> Duration {
+        ttl.saturating_sub(Duration::from_millis(time_ms.saturating_sub(self.selection_time_ms)))
     }
 }
 
@@ -71,8 +69,8 @@ impl PendingKeys {
             records.record_ends.iter().map(|&end| output_offset + end as u64).collect();
         line_ends.resize(keys.get_key_count(), u64::MAX);
         if !line_ends.is_empty() {
-            let selection_time = (filter.stats().clock == Clock::System).then(SystemTime::now);
-            let batch = PendingBatch { keys, line_ends, committed_count: 0, selection_time };
+            let selection_time_ms = filter.stats().time_ms;
+            let batch = PendingBatch { keys, line_ends, committed_count: 0, selection_time_ms };
             self.batches.push_back(batch);
         }
         Ok(rejection)
@@ -112,7 +110,7 @@ impl PendingKeys {
         while let Some(batch) = self.batches.front_mut() {
             let mut end = batch.line_ends.partition_point(|&line_end| line_end <= delivered_len);
             if let Some(full_ttl) = filter.get_ttl() {
-                let ttl = batch.get_remaining_ttl(full_ttl);
+                let ttl = batch.get_remaining_ttl(full_ttl, filter.stats().time_ms);
                 end = if ttl.is_zero() { batch.line_ends.len() } else { end };
                 let keys = batch.collect_keys(end);
                 if full_ttl - ttl < full_ttl / TTL_TOLERANCE_DIVISOR {

@@ -1,6 +1,8 @@
 //! Fails each allocation of a call in turn, and measures the allocations of growth and of forged input.
 #![allow(unsafe_code)]
 
+#[path = "filter/collisions.rs"]
+mod collisions;
 #[path = "allocation/growth.rs"]
 mod growth;
 

@@ -85,8 +85,7 @@ macro_rules! define_write_methods {
         /// and with [`Error::UnsafeRemoval`] after add-if-absent or a union.
         #[inline(always)]
         pub fn try_remove($self: $receiver, key: impl Key) -> Result<bool, Error> {
-            $self.context.require_removable()?;
-            Ok(write::remove(&$self.context, $access, $self.context.get_entry(key)))
+            write::remove(&$self.context, $access, $self.context.get_entry(key))
         }
 
         /// Applies [`Self::add`] to each key, faster than a loop, and sets `added` for the stored ones.
@@ -227,13 +226,7 @@ macro_rules! define_write_methods {
             options: InsertOptions,
         ) -> Result<bool, InsertError> {
             let (context, entry) = (&$self.context, $self.context.get_entry(key));
-            write::record_add(
-                context,
-                K::FORMAT,
-                options,
-                #[inline(always)]
-                || write::insert(context, $access, entry, options),
-            )
+            write::add(context, $access, entry, K::FORMAT, None, options)
         }
 
         pub(crate) fn insert_key_with_ttl<K: Key>(
@@ -244,8 +237,7 @@ macro_rules! define_write_methods {
         ) -> Result<bool, Error> {
             let (context, entry) = (&$self.context, $self.context.get_entry(key));
             let ttl_ms = write::validate_ttl(&context.parameters, ttl)?;
-            let add = || write::insert_with_ttl(context, $access, entry, ttl_ms, options);
-            Ok(write::record_add(context, K::FORMAT, options, add)?)
+            Ok(write::add(context, $access, entry, K::FORMAT, Some(ttl_ms), options)?)
         }
 
         #[inline(always)]
@@ -256,10 +248,8 @@ macro_rules! define_write_methods {
             results: Option<&mut [bool]>,
         ) -> Result<usize, InsertError> {
             let batch = $self.context.get_batch(keys);
-            if batch.len() > 0 {
-                write::record_batch(&$self.context, keys.get_format(), options);
-            }
-            write::insert_batch(&$self.context, $access, &batch, options, results)
+            let format = (batch.len() > 0).then(|| keys.get_format());
+            write::insert_batch(&$self.context, $access, &batch, format, options, results)
         }
 
         #[inline(always)]
@@ -271,7 +261,7 @@ macro_rules! define_write_methods {
             let clear_results = |_: &_| results.iter_mut().for_each(|it| it.fill(false));
             $self.context.require_removable().inspect_err(clear_results)?;
             let keys = $self.context.get_batch(keys);
-            Ok(write::remove_batch(&$self.context, $access, &keys, results))
+            write::remove_batch(&$self.context, $access, &keys, results)
         }
 
         pub(crate) fn merge_sources(

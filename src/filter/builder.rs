@@ -174,7 +174,7 @@ fn insert_entries(
     loop {
         chunk.extend(entries.by_ref().take(MAX_CHUNK_LEN));
         let keys = KeyBatch::from_entries(&chunk);
-        write::insert_batch(&context, &mut storage, &keys, InsertOptions::TRANSFER, None)?;
+        write::insert_batch(&context, &mut storage, &keys, None, InsertOptions::TRANSFER, None)?;
         if !chunk.is_full() {
             return Ok(Filter { context, storage });
         }

@@ -77,8 +77,13 @@ impl Marks {
     }
 
     #[inline(always)]
+    pub fn is_removal_unsafe(&self) -> bool {
+        self.removal_flags.load(Relaxed) & IS_REMOVAL_UNSAFE != 0
+    }
+
+    #[inline(always)]
     pub fn mark_removal_unsafe(&self) {
-        if self.removal_flags.load(Relaxed) & IS_REMOVAL_UNSAFE == 0 {
+        if !self.is_removal_unsafe() {
             std::hint::cold_path();
             self.removal_flags.fetch_or(IS_REMOVAL_UNSAFE, Relaxed);
         }

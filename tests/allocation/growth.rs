@@ -108,3 +108,19 @@ fn a_merge_that_fails_after_a_split_restores_the_contents() {
     fail_each_allocation(&mut target, |target| target.merge(&source), |target| *target == original);
     assert!(target.len() == 30_005 && target.stats().slots > original.stats().slots);
 }
+
+#[test]
+fn a_rejected_colliding_key_does_not_copy_the_table() {
+    for (bucket_size, key_count) in [(2, 600_000), (4, 10)] {
+        let (bucket_size, seed) = (Some(bucket_size), Some(1.try_into().unwrap()));
+        let mut filter =
+            Filter::with_options(&Options { bucket_size, seed, ..Options::unlimited() }).unwrap();
+        filter.add_many(&(0..key_count).collect::<Vec<u64>>(), None).unwrap();
+        let keys = crate::collisions::generate_hostile_keys(40);
+        assert!(filter.add_many(&keys[1..], None).is_err());
+        PEAK_BYTES.set(LIVE_BYTES.get());
+        assert!(filter.add(keys[0]).is_err());
+        // The queue of the extended search is the only large allocation.
+        assert!(PEAK_BYTES.get() - LIVE_BYTES.get() < 600_000);
+    }
+}

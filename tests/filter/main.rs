@@ -4,6 +4,7 @@ mod any_filter;
 mod basics;
 mod builder;
 mod clock;
+mod collisions;
 mod combined;
 mod deferral;
 mod expiry;

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use cuckoo::{Error, Filter, FilterView, MergeMode, Options, PackedKeys, Verify};
+use cuckoo::{Error, Filter, FilterView, Key, KeyFormat, MergeMode, Options, PackedKeys, Verify};
 
 use crate::{
     assert_contains_all, collect_keys, count_found, create_filled_filter, create_filter_with,
@@ -129,4 +129,38 @@ fn remove_panics_with_the_message_of_try_remove() {
         assert_eq!(capture_panic_message(|| filter.remove_many(&[0], None)), expected);
         assert!(filter.contains(0));
     }
+}
+
+/// Runs its action while it is hashed, as another thread could. A short batch holds no lock then.
+struct InterruptingKey<'a>(u64, &'a dyn Fn());
+
+impl Key for InterruptingKey<'_> {
+    fn key_bytes(&self) -> impl AsRef<[u8]> {
+        (self.1)();
+        self.0.to_le_bytes()
+    }
+}
+
+#[test]
+fn a_removal_in_progress_obeys_a_guard_that_another_thread_sets() {
+    for is_batch in [false, true] {
+        let filter = create_filled_filter(&create_options(100), 10).into_sync().unwrap();
+        let skip_key = || assert_eq!(filter.add_if_absent(1u64), Ok(false));
+        let key = InterruptingKey(1, &skip_key);
+        let error = match is_batch {
+            true => filter.try_remove_many(&[key], None).unwrap_err(),
+            false => filter.try_remove(key).unwrap_err(),
+        };
+        assert!(matches!(error, Error::UnsafeRemoval) && filter.contains(1u64));
+    }
+}
+
+#[test]
+fn a_batch_keeps_its_marks_if_another_thread_clears_the_filter() {
+    let filter = create_filled_filter(&create_options(100), 0).into_sync().unwrap();
+    let clear = || filter.clear();
+    let keys = [InterruptingKey(1, &|| {}), InterruptingKey(2, &clear)];
+    filter.add_many_if_absent(&keys, None).unwrap();
+    let stats = filter.stats();
+    assert_eq!((stats.len, stats.is_removal_unsafe, stats.key_format), (1, true, KeyFormat::Bytes));
 }

@@ -72,8 +72,10 @@ fn a_file_from_a_clock_that_is_ahead_expires_while_it_is_open() {
     set_clocks(10_000, DAY_MS);
     let bytes = filter.to_bytes().unwrap();
     set_clocks(10_000, 0);
-    let (loaded, view) =
-        (Filter::from_bytes(&bytes).unwrap(), crate::FilterView::view(&bytes, crate::Verify::Checksum).unwrap());
+    let (loaded, view) = (
+        Filter::from_bytes(&bytes).unwrap(),
+        crate::FilterView::view(&bytes, crate::Verify::All).unwrap(),
+    );
     set_clocks(TTL_MS, 0);
     assert!(contains(&loaded, "key") && view.contains("key"));
     set_clocks(TTL_MS + TICK_MS, 0);

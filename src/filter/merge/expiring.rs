@@ -93,8 +93,15 @@ pub fn build_merged(
                     *entry = entry.without_stamp(bits).with_stamp(stamp, bits);
                 }
             }
-            insert_batch(context, &mut merged, &KeyBatch::from_entries(entries), options, None)
-                .map(drop)
+            insert_batch(
+                context,
+                &mut merged,
+                &KeyBatch::from_entries(entries),
+                None,
+                options,
+                None,
+            )
+            .map(drop)
         })?;
     }
     shrink(context, &mut merged, target_size)?;

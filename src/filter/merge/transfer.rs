@@ -89,6 +89,7 @@ impl<'a, A: ExclusiveAccess> Transfer<'a, A> {
                 self.context,
                 self.target,
                 &KeyBatch::from_entries(entries),
+                None,
                 options,
                 Some(is_added),
             );

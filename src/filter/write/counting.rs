@@ -7,8 +7,9 @@ use super::options::{BatchState, InsertOptions};
 use super::plain;
 use super::repeats::{increase_counter, try_increase_counter, try_increase_counter_by_id};
 use crate::access::{ExclusiveAccess, WriteAccess, Writer};
-use crate::error::InsertError;
+use crate::error::{Error, InsertError};
 use crate::filter::batch::Chunk;
+use crate::filter::context::FilterContext;
 use crate::geometry::FilterParameters;
 use crate::key::{Entry, KeyBatch};
 use crate::memory::TableMemory;
@@ -126,8 +127,14 @@ fn count_repeats<M: TableMemory>(
 }
 
 #[inline(never)]
-pub fn remove(access: &mut impl WriteAccess, entry: Entry) -> bool {
-    remove_copies(&mut access.lock_shared(), entry, 1) == 1
+pub fn remove(
+    context: &FilterContext,
+    access: &mut impl WriteAccess,
+    entry: Entry,
+) -> Result<bool, Error> {
+    let mut writer = access.lock_shared();
+    context.require_removable()?;
+    Ok(remove_copies(&mut writer, entry, 1) == 1)
 }
 
 /// Removes at most `copy_count` copies of `entry`, and returns how many that was.

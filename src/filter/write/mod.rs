@@ -14,7 +14,7 @@ mod counting;
 mod expiring;
 
 pub use counting::remove_copies;
-pub use expiring::{insert_with_ttl, sweep, validate_ttl};
+pub use expiring::{sweep, validate_ttl};
 pub use options::InsertOptions;
 pub use repeats::increase_counter;
 
@@ -22,8 +22,9 @@ use self::options::BatchState;
 use super::batch::{BatchOperation, Chunk, run_batch};
 use super::context::FilterContext;
 use crate::access::{ExclusiveAccess, WriteAccess};
-use crate::error::InsertError;
+use crate::error::{Error, InsertError};
 use crate::key::{Entry, KeyBatch};
+use crate::memory::BucketMemory;
 use crate::table::DuplicateRule;
 use crate::usage::KeyFormat;
 
@@ -75,53 +76,101 @@ pub fn insert(
     }
 }
 
-/// Runs a user's add of one key in `format`, and records it in the filter's marks.
+/// Inserts a user's key, which has `format`, and records the add in the filter's marks.
 #[inline(always)]
-pub fn record_add<E>(
+pub fn add<W: WriteAccess>(
     context: &FilterContext,
+    access: &mut W,
+    entry: Entry,
     format: KeyFormat,
+    ttl_ms: Option<u64>,
     options: InsertOptions,
-    add: impl FnOnce() -> Result<bool, E>,
-) -> Result<bool, E> {
+) -> Result<bool, InsertError> {
+    if must_exclude_removals::<W>(context, options) {
+        std::hint::cold_path();
+        return access
+            .with_exclusive(|it| insert_and_mark(context, it, entry, format, ttl_ms, options));
+    }
+    insert_and_mark(context, access, entry, format, ttl_ms, options)
+}
+
+#[inline(always)]
+fn insert_and_mark<W: WriteAccess>(
+    context: &FilterContext,
+    access: &mut W,
+    entry: Entry,
+    format: KeyFormat,
+    ttl_ms: Option<u64>,
+    options: InsertOptions,
+) -> Result<bool, InsertError> {
     context.marks.record_key_format(format);
-    let is_stored = add()?;
+    let is_stored = match ttl_ms {
+        None => insert(context, access, entry, options),
+        Some(ttl_ms) => expiring::insert_with_ttl(context, access, entry, ttl_ms, options),
+    }?;
+    // Another thread can have cleared the filter meanwhile.
+    if W::Memory::IS_SHARED {
+        context.marks.record_key_format(format);
+    }
     if options.rule == DuplicateRule::Skip {
         context.marks.mark_removal_unsafe();
     }
     Ok(is_stored)
 }
 
-/// Records a user's batch of adds in the filter's marks, before any key of it is added.
+/// Whether an add sets the removal guard while a removal that has passed it can be in progress.
 #[inline(always)]
-pub fn record_batch(context: &FilterContext, format: KeyFormat, options: InsertOptions) {
-    let Ok(_) = record_add::<!>(context, format, options, || Ok(true));
+fn must_exclude_removals<W: WriteAccess>(context: &FilterContext, options: InsertOptions) -> bool {
+    W::Memory::IS_SHARED
+        && options.rule == DuplicateRule::Skip
+        && !context.marks.is_removal_unsafe()
 }
 
-/// Returns the number of stored keys, or the most severe error.
+/// Returns the number of stored keys, or the most severe error. A user's keys have a `format`, and
+/// their adds are recorded in the filter's marks.
 #[inline]
 #[track_caller]
 pub fn insert_batch(
     context: &FilterContext,
     access: &mut impl WriteAccess,
     keys: &KeyBatch<'_>,
+    format: Option<KeyFormat>,
     options: InsertOptions,
     results: Option<&mut [bool]>,
 ) -> Result<usize, InsertError> {
     let state = BatchState { options, stored_count: 0, most_severe_error: None };
-    let mut operation = BatchInsert { context, access, state };
+    let mut operation = BatchInsert { context, access, format, state };
+    operation.record_marks();
     run_batch(&mut operation, &context.entry_space, keys, results);
+    operation.record_marks();
     operation.state.most_severe_error.map_or(Ok(operation.state.stored_count), Err)
 }
 
 struct BatchInsert<'a, W> {
     context: &'a FilterContext,
     access: &'a mut W,
+    format: Option<KeyFormat>,
     state: BatchState,
+}
+
+impl<W: WriteAccess> BatchInsert<'_, W> {
+    /// It is repeated around each chunk, because another thread can clear the filter.
+    #[inline(always)]
+    fn record_marks(&mut self) {
+        let (Some(format), marks) = (self.format, &self.context.marks) else { return };
+        marks.record_key_format(format);
+        if must_exclude_removals::<W>(self.context, self.state.options) {
+            self.access.with_exclusive(|_| marks.mark_removal_unsafe());
+        } else if self.state.options.rule == DuplicateRule::Skip {
+            marks.mark_removal_unsafe();
+        }
+    }
 }
 
 impl<W: WriteAccess> BatchOperation for BatchInsert<'_, W> {
     #[inline(never)]
     fn process_blocks(&mut self, chunk: &mut Chunk<'_>) -> usize {
+        self.record_marks();
         let (context, access, state) = (self.context, &mut *self.access, &mut self.state);
         match select_insert_mode(context, access) {
             _ if state.has_stopped() => 0,
@@ -140,20 +189,25 @@ impl<W: WriteAccess> BatchOperation for BatchInsert<'_, W> {
 
 /// Removes one copy of `entry`, and returns whether there was one. It never allocates.
 #[inline(always)]
-pub fn remove(context: &FilterContext, access: &mut impl WriteAccess, entry: Entry) -> bool {
-    // Only the lock guarantees that no counter appears before the slot is freed.
+pub fn remove(
+    context: &FilterContext,
+    access: &mut impl WriteAccess,
+    entry: Entry,
+) -> Result<bool, Error> {
+    // Only the lock guarantees that no counter and no guard appears before the slot is freed.
     let mut writer = access.lock_shared();
+    context.require_removable()?;
     match select_mode(context, writer.counters.is_allocated()) {
-        Mode::Plain => plain::remove(&mut writer, entry),
+        Mode::Plain => Ok(plain::remove(&mut writer, entry)),
         Mode::Counting => {
             drop(writer);
-            counting::remove(access, entry)
+            counting::remove(context, access, entry)
         }
-        Mode::Expiring => false,
+        Mode::Expiring => Ok(false),
     }
 }
 
-/// Returns the number of removed keys.
+/// Returns the number of removed keys. It fails if another thread sets the removal guard meanwhile.
 #[inline]
 #[track_caller]
 pub fn remove_batch(
@@ -161,16 +215,17 @@ pub fn remove_batch(
     access: &mut impl WriteAccess,
     keys: &KeyBatch<'_>,
     results: Option<&mut [bool]>,
-) -> usize {
-    let mut operation = BatchRemove { context, access, removed_count: 0 };
+) -> Result<usize, Error> {
+    let mut operation = BatchRemove { context, access, removed_count: 0, is_refused: false };
     run_batch(&mut operation, &context.entry_space, keys, results);
-    operation.removed_count
+    (!operation.is_refused).then_some(operation.removed_count).ok_or(Error::UnsafeRemoval)
 }
 
 struct BatchRemove<'a, W> {
     context: &'a FilterContext,
     access: &'a mut W,
     removed_count: usize,
+    is_refused: bool,
 }
 
 impl<W: WriteAccess> BatchOperation for BatchRemove<'_, W> {
@@ -179,6 +234,7 @@ impl<W: WriteAccess> BatchOperation for BatchRemove<'_, W> {
         let mut writer = self.access.lock_shared();
         let mut keys = keys.slice(0, writer.table.geometry.get_batched_key_count(keys.len()));
         self.removed_count += match select_mode(self.context, writer.counters.is_allocated()) {
+            _ if self.context.marks.forbids_removal() => return 0,
             Mode::Plain => plain::remove_chunk(&mut writer, &keys, results),
             Mode::Counting => counting::remove_chunk(&mut writer, &mut keys, results),
             Mode::Expiring => return 0,
@@ -188,7 +244,9 @@ impl<W: WriteAccess> BatchOperation for BatchRemove<'_, W> {
 
     #[inline(always)]
     fn process_key(&mut self, entry: Entry) -> bool {
-        let is_removed = remove(self.context, self.access, entry);
+        let result = remove(self.context, self.access, entry);
+        self.is_refused |= result.is_err();
+        let is_removed = result.unwrap_or(false);
         self.removed_count += usize::from(is_removed);
         is_removed
     }

@@ -6,9 +6,9 @@
 
 use super::options::InsertOptions;
 use super::repeats::{Consolidation, increase_counter, sample_table, try_increase_counter};
-use crate::access::{ExclusiveAccess, Owned, WriteAccess, Writer};
+use crate::access::{ExclusiveAccess, Owned, Snapshot, WriteAccess, Writer};
 use crate::error::InsertError;
-use crate::geometry::{FilterParameters, Sample, TableSize};
+use crate::geometry::{Addressing, FilterParameters, Sample, TableSize};
 use crate::key::Entry;
 use crate::memory::{BucketMemory, TableMemory};
 use crate::table::{DuplicateRule, ExtendedQueue, InsertOutcome, SearchQueue, TableRef};
@@ -115,6 +115,7 @@ impl Insertion<'_> {
     #[inline(never)]
     fn double_and_insert(self, access: &mut impl ExclusiveAccess) -> Result<(), InsertError> {
         let (parameters, mut grown) = (self.parameters, None::<Owned>);
+        self.may_fit_after_doublings(&access.get_snapshot()).ok_or(InsertError::FULL)?;
         loop {
             let snapshot =
                 grown.as_ref().map_or_else(|| access.get_snapshot(), Owned::get_snapshot);
@@ -137,6 +138,19 @@ impl Insertion<'_> {
             }
             grown = Some(larger);
         }
+    }
+
+    /// Rules out entries that collide at every permitted size, which would each cost a futile copy.
+    fn may_fit_after_doublings(self, snapshot: &Snapshot<'_>) -> bool {
+        let (mut size, used_slot_count) =
+            (snapshot.table.get_size(), snapshot.metadata.used_slot_count);
+        while self.parameters.may_double(size, used_slot_count, self.options.is_transfer) {
+            size = TableSize::unsplit(size.fold - 1);
+        }
+        size != snapshot.table.get_size()
+            && !snapshot
+                .table
+                .is_blocked_after_growth(self.entry, Addressing::new(self.parameters, size.fold))
     }
 
     /// Takes one step of growth, but only if the entry is accepted.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 
 use crate::bucket::{Decoded, SlotOperations};
-use crate::geometry::{Candidate, Sample};
+use crate::geometry::{Addressing, Candidate, Sample};
 use crate::key::Entry;
 use crate::memory::TableMemory;
 use crate::table::dispatch::{Build, Builds, Operation, run};
@@ -18,6 +18,7 @@ use crate::table::view::TableRef;
 /// The most entries in a chunk. The buffer is on the stack.
 pub const MAX_CHUNK_LEN: usize = 512;
 const MAX_BUCKET_SIZE: usize = 8;
+const MAX_BLOCKED_BUCKET_COUNT: usize = 1024;
 const NEIGHBORHOOD_BUCKET_COUNT: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,6 +79,40 @@ impl<M: TableMemory> TableRef<'_, M> {
                 self.collect_entries(Selection::Surplus, &mut buckets, &mut buffer).len() as u64;
         }
         count
+    }
+
+    /// Whether an eviction search for `entry` is certain to fail even after the table has grown to the
+    /// `addressing` of a lower fold. A split leaves each entry at the same candidate, so this search can
+    /// read each future bucket from the one that contains it now.
+    pub fn is_blocked_after_growth(self, entry: Entry, addressing: Addressing) -> bool {
+        let mut visited = ArrayVec::<u32, MAX_BLOCKED_BUCKET_COUNT>::new();
+        let get_index = |entry| addressing.fold_entry(entry).bucket_index;
+        let enqueue = |visited: &mut ArrayVec<u32, _>, entry| {
+            visited.contains(&get_index(entry)) || visited.try_push(get_index(entry)).is_ok()
+        };
+        enqueue(&mut visited, entry);
+        enqueue(&mut visited, addressing.get_alternate_entry(entry));
+        let mut position = 0;
+        while let Some(&index) = visited.get(position) {
+            let first_entry = Entry { virtual_bucket: index << addressing.get_fold(), ..entry };
+            let current_index = self.get_addressing().fold_entry(first_entry).bucket_index;
+            let mut buffer = [Entry::default(); MAX_BUCKET_SIZE];
+            let entries = self.collect_entries(
+                Selection::All,
+                &mut (current_index..current_index + 1),
+                &mut buffer,
+            );
+            let is_blocked = entries.len() == self.geometry.layout.swar.slot_count as usize
+                && entries.iter().all(|&stored| {
+                    get_index(stored) == index
+                        && enqueue(&mut visited, addressing.get_alternate_entry(stored))
+                });
+            if !is_blocked {
+                return false;
+            }
+            position += 1;
+        }
+        true
     }
 
     /// Samples the first buckets that an eviction search for `entry` visits.

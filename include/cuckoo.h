@@ -808,7 +808,8 @@ bool cuckoo_equals(const struct cuckoo_filter *a, const struct cuckoo_filter *b)
  * width, load factor, bucket size and ttl_ms. A small source is merged in place, in time proportional
  * to its size. Otherwise, and always with ttl_ms, the result is built in a second table, which then
  * replaces the first. With ttl_ms, each key keeps its later expiry, and `into` advances to the later
- * time. If `into` uses the system clock, neither filter may be over one tick ahead of it.
+ * time. If both have system clocks that disagree, each key keeps its remaining lifetime instead. If
+ * only `into` has the system clock, neither filter may be over one tick ahead of it.
  *
  * Returns CUCKOO_OK, CUCKOO_INCOMPATIBLE, CUCKOO_FULL, CUCKOO_TOO_MANY_COPIES,
  * CUCKOO_OUT_OF_MEMORY, CUCKOO_READ_ONLY, CUCKOO_INVALID_ARGUMENT, or CUCKOO_CORRUPT if `from` is

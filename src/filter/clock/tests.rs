@@ -124,6 +124,8 @@ proptest! {
         ttl_ms in 16..20_000u64,
         hosts in prop::collection::vec((0..4000u64, prop_oneof![-3000..3000i64, -DAY_MS..DAY_MS]), 2..5),
     ) {
+        // Clocks within one tick of each other merge by absolute time instead.
+        prop_assume!(hosts[1..].iter().all(|host| host.1.abs_diff(hosts[0].1) > ttl_ms.div_ceil(15)));
         let (mut elapsed_ms, mut filters, mut add_times_ms) = (0, Vec::new(), Vec::new());
         for (index, (delay_ms, wall_offset_ms)) in hosts.into_iter().enumerate() {
             elapsed_ms += delay_ms;

@@ -105,7 +105,7 @@ impl<'a> Locator<'a> {
         )
     }
 
-    /// A concurrent write can make the result wrong.
+    /// A concurrent write, or a forged wide slot without a fingerprint, can make the result wrong.
     #[inline(always)]
     pub fn has_empty_slot<C: Codec, M: BucketMemory + ?Sized>(
         &self,

@@ -119,7 +119,15 @@ fn find_path<C: Codec, M: BucketMemory + ?Sized, Q: SearchQueue>(
             let destination =
                 locator.addressing.get_alternate_candidate(Candidate { bucket_index, tag });
             let node = SearchNode::new(destination, index as u32);
-            if locator.has_empty_slot::<C, M>(memory, destination.bucket_index) {
+            // The move reads the whole bucket. If it disagreed, this path would be retried forever.
+            let is_confirmed = || {
+                let (bucket, operations) =
+                    locator.read_bucket::<C, M>(memory, destination.bucket_index);
+                operations.has_empty_slot(bucket)
+            };
+            if locator.has_empty_slot::<C, M>(memory, destination.bucket_index)
+                && (C::IS_PACKED || is_confirmed())
+            {
                 return Some(node);
             }
             queue.try_enqueue(node);

@@ -45,7 +45,7 @@ abort "usage: timing KEY_COUNT PROBE_COUNT ROUND_COUNT" unless ARGV.size == 3
 key_count, probe_count, round_count = ARGV.map { Integer(_1) }
 # Collections would mark every key many times, and dominate the run time.
 GC.disable
-# A copy of the template has no spare capacity, unlike a result of format. A Set would copy a key
+# A copy of the template has no unused capacity, unlike a result of format. A Set would copy a key
 # that is not frozen.
 template = +"user:0000000000"
 keys = Array.new(key_count) { template.dup.freeze.tap { template.succ! } }

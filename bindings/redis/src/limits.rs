@@ -175,7 +175,7 @@ impl<'a> Budget<'a> {
 
     fn check_counters(&self, bytes: u64) -> Option<Limit> {
         let filter_bytes = OVERHEAD_BYTES + self.predict_filter_bytes(bytes);
-        // Rebuilt counters can have more spare capacity than those of a filter that reached the limit.
+        // Rebuilt counters can have more unused capacity than those of a filter that reached the limit.
         let counter_bytes = self.live_bytes.get().saturating_sub(self.new_table_bytes.get());
         let margin_bytes = if self.is_rebuilding { counter_bytes / 8 } else { 0 };
         let limit = if filter_bytes - margin_bytes > MAX_FILTER_SIZE.get_value() {

@@ -210,7 +210,7 @@ def take_snapshot(client):
         key: (dump_filter(client, key), vars(client.cf().info(key))) for key in client.keys("*")
     }
     for file, fields in states.values():
-        # The spare capacity of counters depends on the order in which they were created.
+        # The unused capacity of counters depends on the order in which they were created.
         if has_counters(file):
             del fields["size"]
     return states

@@ -163,7 +163,7 @@ def test_repeats_stop_at_the_size_limit(client, command):
     assert get_counts(client, "f", REPEATED_ITEMS) == [1 + (reply == 1) for reply in replies]
 
     rejected = [item for item, reply in zip(REPEATED_ITEMS, replies, strict=True) if reply != 1]
-    # These adds exhaust the spare capacity that remains.
+    # These adds exhaust the unused capacity that remains.
     assert SIZE_LIMIT in str(add_individually(client, "f", rejected[:5000])[-1])
     file = dump_filter(client, "f")
     with assert_rejected(SIZE_LIMIT):

@@ -33,7 +33,8 @@ pub fn measure_memory() -> String {
     };
     let mut table =
         Table::new("1 M to 64 M keys | bits per key: mean | worst | longest 16 adds, ms");
-    for (name, max_capacity) in [("unlimited", Options::UNLIMITED), ("at most 1 billion", BILLION)] {
+    for (name, max_capacity) in [("unlimited", Options::UNLIMITED), ("at most 1 billion", BILLION)]
+    {
         let mut filter = Filter::with_options(&create_growing_options(max_capacity)).unwrap();
         let (mut next_sample, mut samples, mut longest_ms) = (10_000, Vec::new(), 0.0f64);
         for start in (0..KEY_COUNT).step_by(ADDS_PER_READING) {

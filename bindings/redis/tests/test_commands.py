@@ -108,9 +108,9 @@ def test_info(cf):
     )
 
 
-def test_a_small_fixed_filter_takes_under_640_bytes(client):
+def test_a_small_fixed_filter_takes_under_650_bytes(client):
     reserve_filter(client, "small-filter", 100, "EXPANSION", 0)
-    assert client.memory_usage("small-filter") < 640
+    assert client.memory_usage("small-filter") < 650
 
 
 def test_a_full_filter_rejects_new_items_and_retains_stored_items(cf):

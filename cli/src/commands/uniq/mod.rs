@@ -28,6 +28,8 @@ use crate::signals::run_before_termination;
 /// With the widest fingerprint, an unlimited filter uses the whole hash. A TTL takes 4 of its bits.
 const MAX_FINGERPRINT_BITS: u32 = 32;
 const MAX_EXPIRING_FINGERPRINT_BITS: u32 = 28;
+/// Few adds need an eviction at this load, which halves the time for a fifth more memory.
+const IN_MEMORY_LOAD_FACTOR: f64 = 0.7;
 /// A new state file alone would let every earlier line through again.
 const NEW_STATE_REMEDY: &str = "a new --state file, and first pass the earlier output through it";
 
@@ -81,7 +83,11 @@ pub fn drop_repeats(arguments: &UniqArguments) -> Result<()> {
 }
 
 fn drop_repeats_in_memory(arguments: &UniqArguments, output: &StandardOutput) -> Result<()> {
-    let mut filter = Filter::with_options(&create_options(arguments)?)?;
+    let mut options = create_options(arguments)?;
+    if options.max_capacity == Some(Options::UNLIMITED) {
+        options.load_factor = Some(IN_MEMORY_LOAD_FACTOR);
+    }
+    let mut filter = Filter::with_options(&options)?;
     let (mut records, mut is_new) = (RecordBuffer::default(), Vec::new());
     read_files(&compose_by_default(arguments.input.clone()), true, &mut |batch| {
         let rejection = add_new_keys(&mut filter, batch, &mut is_new);

@@ -20,6 +20,7 @@ const MAX_STRUCT_BYTES: usize = 4096;
 #[inline(always)]
 unsafe fn try_slice_from_raw<'a, T>(start: *const T, len: usize) -> Option<&'a [T]> {
     if start.is_null() {
+        std::hint::cold_path();
         return (len == 0).then_some(&[]);
     }
     // SAFETY: the caller has `len` items at `start`, and their size does not overflow.
